@@ -1,0 +1,1 @@
+"""Incidents, routing, the outbox and the channels that alerts go out on."""

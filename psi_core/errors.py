@@ -1,0 +1,34 @@
+"""Failures that users are told about in a line or two, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PsiError(Exception):
+    """Something failed. The message names the cause and, where there is one, the fix."""
+
+
+class InputError(PsiError, ValueError):
+    """Bad usage, config or data: trying again will not help."""
+
+
+class UnfitError(InputError):
+    """A column cannot be monitored, such as an id or free text."""
+
+
+class WarehouseError(PsiError):
+    """A source refused a query."""
+
+
+class UnavailableError(WarehouseError):
+    """A source is down, not ready or changing under the query: trying again may help."""
+
+
+class HistoryError(PsiError):
+    """The history database cannot be read or written."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, naming the nearest known word; empty if none is near."""
+    nearest = get_close_matches(word, list(known), n=1, cutoff=0.5)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""

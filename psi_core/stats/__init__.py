@@ -1,0 +1,1 @@
+"""Bins, counts and the measures on them. Pure: no I/O and no clock."""

@@ -1,0 +1,38 @@
+"""How bad a PSI is, and whether it is worth an alert."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Severity = Literal["stable", "slight", "moderate", "severe"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+def level(severity: Severity) -> int:
+    return SEVERITIES.index(severity)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The PSI above which each severity begins."""
+
+    slight: float = 0.05
+    moderate: float = 0.10
+    severe: float = 0.25
+
+    def severity(self, psi: float) -> Severity:
+        return SEVERITIES[(psi > self.slight) + (psi > self.moderate) + (psi > self.severe)]
+
+    def start_of(self, severity: Severity) -> float:
+        return (0.0, self.slight, self.moderate, self.severe)[level(severity)]
+
+
+@dataclass(frozen=True)
+class AlertRule:
+    """A result alerts when it is large enough, beyond noise, and rests on enough rows."""
+
+    severity: Severity = "moderate"
+    p_value: float = 1e-4
+    min_rows: int = 50
+
+    def is_met(self, severity: Severity, p_value: float, rows: int) -> bool:
+        return level(severity) >= level(self.severity) and p_value < self.p_value and rows >= self.min_rows

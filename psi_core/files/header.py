@@ -1,0 +1,61 @@
+"""Which row names the columns, and which name is which column."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from statistics import mode
+
+from psi_core.errors import InputError
+from psi_core.files.cells import MISSING
+
+_VALUE = re.compile(r"[-+($¥￥€£]*\d[-+\d.,/:% )T年月日]*")
+
+
+def trim(name: str) -> str:
+    return re.sub("[\ufeff\u200b]", "", name).strip()
+
+
+def column_key(name: str) -> str:
+    """What two spellings of one column's name share: stray spaces, a BOM and case do not count."""
+    return " ".join(trim(name).split()).casefold()
+
+
+def pick(path: Path, header: Sequence[str], wanted: Collection[str] | None) -> dict[str, int]:
+    """The position of each wanted column, by its key."""
+    positions: dict[str, list[int]] = {}
+    keys = {column_key(name) for name in (header if wanted is None else wanted)} - {""}
+    for index, name in enumerate(header):
+        if column_key(name) in keys:
+            positions.setdefault(column_key(name), []).append(index)
+    for key, found in positions.items():
+        positions[key] = [index for index in found if trim(header[index]) in (wanted or ())] or found
+    if twice := [repr(header[index]) for found in positions.values() if len(found) > 1 for index in found]:
+        raise InputError(f"{path} has duplicate column names: {', '.join(twice)}. Rename or remove one.")
+    return {key: found[0] for key, found in positions.items()}
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number or a date rather than a name."""
+    return _VALUE.fullmatch(cell.strip()) is not None or cell.strip().lower() in MISSING[1:]
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The index of the row of names, below any title; None if the rows are blank or start with values."""
+    filled = {i: cells for i, row in enumerate(rows) if (cells := [cell for cell in row if cell.strip()])}
+    if not filled:
+        return None
+    length = mode(len(rows[i]) for i in reversed(filled))
+    width = len({at for i in filled for at, cell in enumerate(rows[i][:length]) if cell.strip()})
+    # pandas leaves the first name empty, whereas a title stands in the first cell.
+    wide = [i for i, cells in filled.items() if 2 * len(cells) + (not rows[i][0].strip()) > width]
+    header, *below = wide or filled
+    for index, following in zip(below, [*below[1:], None], strict=False):
+        above, cells = filled[header], filled[index]
+        if any(map(is_value, cells)):
+            break
+        noted = above[0].startswith("#") or above[0].rstrip().endswith((":", "："))
+        apart = index > header + 1 and following is not None and any(map(is_value, filled[following]))
+        if not (len(cells) > len(above) or noted or apart):
+            break
+        header = index
+    return None if all(map(is_value, filled[header])) else header

@@ -1,0 +1,172 @@
+"""A text file or a worksheet as a header and rows of text that DuckDB can scan."""
+
+import csv
+import gzip
+import re
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from functools import partial
+from io import BufferedIOBase, TextIOWrapper
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import charset_normalizer
+import duckdb
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from psi_core.errors import InputError
+from psi_core.files.cells import literal
+from psi_core.files.header import column_key, find_header, trim
+from psi_core.stats.numbers import category_name
+
+HEAD_ROWS = 200
+_BLOCK = 1 << 18
+_SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+# Stands in for the delimiter of a file with one column.
+_NO_DELIMITER = "\x1f"
+
+# Each row with the number of the line that it starts on.
+Rows = Generator[tuple[int, list[str]], None, None]
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What a file cannot always say about itself. None leaves it to detection."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    date_format: str | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    read: Callable[[], Rows]
+    header: list[str]
+    # Rows up to and including the header, and the first ones below it.
+    skip: int
+    head: list[list[str]]
+    delimiter: str | None
+    # Whether DuckDB may be able to scan the file as it is.
+    direct: bool
+
+    def rewrite(self, target: Path) -> None:
+        """Write the rows below the header as plain UTF-8 CSV."""
+        width, blanks = len(self.header), 0
+        with target.open("w", encoding="utf-8", newline="") as stream:
+            writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
+            for line, row in islice(self.read(), self.skip, None):
+                if not "".join(row).strip() and (width > 1 or not row or self.delimiter is None):
+                    blanks += 1
+                    continue
+                if len(row) != width and (len(row) < width or "".join(row[width:]).strip()):
+                    raise InputError(
+                        f"{self.path}, line {line}: {len(row)} cells, but the header has {width}. "
+                        "Correct or remove the line, or set `delimiter`."
+                    )
+                # With one column, an empty line amid the rows is how a missing value is written.
+                writer.writerows([*[[""]] * (blanks if width == 1 else 0), row[:width]])
+                blanks = 0
+
+
+def open_sheet(
+    connection: duckdb.DuckDBPyConnection, path: Path, options: FileOptions, scratch: Path
+) -> Sheet:
+    """Find how a file is written and where its header is, from its first rows."""
+    with _open(path) as stream:
+        is_workbook = stream.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    if is_workbook:
+        return _sheet(path, partial(_worksheet_rows, path, options.sheet), None, direct=False)
+    encoding = options.encoding or _encoding(path, blocks=1)
+    with TextIOWrapper(_open(path), encoding, errors="replace") as text:
+        lines = [line for line in islice(text, HEAD_ROWS) if line.strip()]
+    declared = next((match[1] for match in map(_SEPARATOR_LINE.fullmatch, lines) if match), None)
+    delimiter = (options.delimiter or "").replace("\\t", "\t") or declared
+    delimiter = delimiter or _sniff(connection, lines, scratch)
+    if len(delimiter) != 1:
+        raise InputError(f"`delimiter` must be one character, not {delimiter!r}.")
+    read = partial(_text_rows, path, options.encoding, delimiter)
+    return _sheet(path, read, delimiter, direct=encoding == "utf_8" and not declared)
+
+
+def _sheet(path: Path, read: Callable[[], Rows], delimiter: str | None, *, direct: bool) -> Sheet:
+    rows = [row for _, row in islice(read(), HEAD_ROWS)]
+    index = find_header(rows)
+    if index is None:
+        raise InputError(f"{path} has no header. Put a row of column names above the data.")
+    header = rows[index]
+    while not trim(header[-1]) and not any("".join(row[len(header) - 1 :]).strip() for row in rows[index:]):
+        header = header[:-1]
+    head = [row for row in rows[index + 1 :] if len(row) >= len(header)]
+    return Sheet(path, read, header, index + 1, head, delimiter, direct and len(header) > 1)
+
+
+def _open(path: Path) -> BufferedIOBase:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _encoding(path: Path, blocks: int | None = None) -> str:
+    """The encoding of the first block that is not plain ASCII."""
+    with _open(path) as stream:
+        chunks = islice(iter(lambda: stream.read(_BLOCK) + stream.readline(), b""), blocks)
+        sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk), b"")
+    if b"\0" in sample:
+        sample, known = sample[:_BLOCK], ["utf_16", "utf_16_le", "utf_16_be"]
+    else:
+        sample = b"\n".join(line for line in sample.splitlines() if not line.isascii())
+        known = ["utf_8", "gb18030", "cp1252"]
+    match = charset_normalizer.from_bytes(sample, cp_isolation=known).best()
+    if match is None:
+        raise InputError(f"Cannot tell the encoding of {path}. Set `encoding`, or save it as UTF-8.")
+    return match.encoding
+
+
+def _sniff(connection: duckdb.DuckDBPyConnection, lines: Iterable[str], scratch: Path) -> str:
+    sample = scratch / "sample.csv"
+    sample.write_text("".join(lines), encoding="utf-8")
+    options = "all_varchar = true, ignore_errors = true, quote = '\"', escape = '\"', comment = ''"
+    found = connection.sql(
+        f"SELECT Delimiter, len(Columns) FROM sniff_csv({literal(str(sample))}, {options})"
+    )
+    delimiter, width = found.fetchall()[0]
+    return str(delimiter) if width > 1 else _NO_DELIMITER
+
+
+def _text_rows(path: Path, encoding: str | None, delimiter: str) -> Rows:
+    encoding = encoding or _encoding(path)
+    with TextIOWrapper(_open(path), encoding, newline="") as text:
+        lines = ("" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in text)
+        reader, line = csv.reader(lines, delimiter=delimiter, strict=True), 1
+        try:
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(f"{path}, line {line}: {error}. Check its quotes, or set `delimiter`.") from None
+        except UnicodeError:
+            raise InputError(f"{path} is not all {encoding}. Set `encoding`, or save it as UTF-8.") from None
+
+
+def _worksheet_rows(path: Path, name: str | None) -> Rows:
+    with _open(path) as stream, CalamineWorkbook.from_filelike(stream) as book:
+        if name is None:
+            shown = [tab.name for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
+            sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+        else:
+            sheets = [
+                book.get_sheet_by_name(n) for n in book.sheet_names if column_key(n) == column_key(name)
+            ]
+        if len(sheets) > 1 or (name and not sheets):
+            raise InputError(f"{path} has the sheets {', '.join(book.sheet_names)}. Set `sheet` to one.")
+        for sheet in sheets:
+            yield from enumerate(([_cell_text(cell) for cell in row] for row in sheet.iter_rows()), 1)
+
+
+def _cell_text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    # A number cell is never ambiguous, so 1.234 must not look like a thousand and more.
+    return re.sub(r"^-?[1-9]\d{0,2}\.\d{3}$", r"\g<0>0", category_name(cell))

@@ -1,0 +1,139 @@
+"""Reads lists, NumPy, pandas, Arrow and Polars as numbers or categories, without copying where it can."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from psi_core.errors import InputError, UnfitError
+from psi_core.stats import numbers
+
+# Plain numbers with NaN for missing, or an Arrow array of anything else.
+Column: TypeAlias = Any
+Numbers = NDArray[Any]
+
+
+def as_column(values: Any) -> Column:
+    if isinstance(values, pd.Series | pd.Index) and isinstance(values.dtype, np.dtype):
+        values = values.to_numpy()
+    if isinstance(values, str | bytes | Mapping) or not hasattr(values, "__iter__"):
+        raise InputError(f"Expected a column of values, not {type(values).__name__}.")
+    if len(getattr(values, "shape", (0,))) != 1:
+        raise InputError(f"Expected one column, not shape {values.shape}. For tables, use compare().")
+    if type(values) is np.ndarray and values.dtype.kind in "fiub":
+        return values
+    array = _as_arrow(values)
+    if pa.types.is_nested(array.type):
+        raise UnfitError(f"unfit to monitor: it holds {array.type}, not single values.")
+    if pa.types.is_dictionary(array.type) and not _is_text_type(array.type.value_type):
+        array = array.dictionary_decode()
+    if pa.types.is_floating(array.type) or (pa.types.is_integer(array.type) and not array.null_count):
+        return array.to_numpy(zero_copy_only=False)
+    return array
+
+
+def _as_arrow(values: Any) -> Any:
+    if not isinstance(values, pd.Series) and hasattr(values, "__arrow_c_stream__"):
+        values = pa.chunked_array(values)
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        values = values if hasattr(values, "__len__") else list(values)
+        try:
+            values = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError):
+            # Mixed Python objects: equal numbers get equal text, which is read back like any other.
+            values = pa.array([None if pd.isna(v) is True else numbers.category_name(v) for v in values])
+    if isinstance(values, pa.ChunkedArray):
+        return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return values
+
+
+def _is_text_type(arrow_type: Any) -> bool:
+    return str(arrow_type) in ("string", "large_string", "string_view")
+
+
+def is_text(column: Column) -> bool:
+    return isinstance(column, pa.Array) and (
+        _is_text_type(column.type) or pa.types.is_dictionary(column.type)
+    )
+
+
+def is_temporal(column: Column) -> bool:
+    return isinstance(column, pa.Array) and pa.types.is_temporal(column.type)
+
+
+def is_float32(column: Column) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype == np.float32
+
+
+def as_numbers(column: Column) -> tuple[Numbers, NDArray[np.bool_] | None]:
+    """The values, with NaN for missing and invalid ones, and a mask of the invalid ones."""
+    if isinstance(column, np.ndarray):
+        return column, None
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type) or pa.types.is_null(column.type):
+        return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), None
+    # Decimals go through text too: Arrow's own cast can miss the nearest double, and so an edge.
+    codes, distinct = _encoded(column)
+    values, invalid = text_numbers(distinct.cast(pa.large_string()))
+    return np.append(values, np.nan)[codes], np.append(invalid, False)[codes]
+
+
+def text_numbers(text: Any) -> tuple[Numbers, NDArray[np.bool_]]:
+    """`numbers.parse_number` on a whole Arrow array."""
+    word = pc.ascii_lower(pc.utf8_trim(text.fill_null(""), " "))
+    words = pa.array([*numbers.INFINITY_WORDS, *numbers.MINUS_INFINITY_WORDS])
+    valid = pc.or_(pc.match_substring_regex(word, numbers.NUMBER_PATTERN), pc.is_in(word, words))
+    invalid = pc.invert(pc.or_(valid, pc.is_in(word, pa.array(numbers.MISSING_WORDS))))
+    values = pc.if_else(valid, word, None).cast(pa.float64())
+    return values.to_numpy(zero_copy_only=False), invalid.to_numpy(zero_copy_only=False)
+
+
+def as_categories(column: Column) -> tuple[NDArray[Any], Any]:
+    """Each row's index into an Arrow array of names. The last name is '', which means missing."""
+    if isinstance(column, np.ndarray):
+        column = pa.array(column, from_pandas=True)
+    codes, distinct = _encoded(column)
+    if not _is_text_type(distinct.type):
+        # NumPy's scalars print a float32 by its own shortest digits.
+        values = distinct.to_numpy() if pa.types.is_floating(distinct.type) else distinct.to_pylist()
+        distinct = pa.array([None if v is None else numbers.category_name(v) for v in values], pa.string())
+    names = distinct.cast(pa.large_string()).fill_null("")
+    return codes, pa.concat_arrays([names, pa.array([""], names.type)])
+
+
+def _encoded(column: Any) -> tuple[NDArray[Any], Any]:
+    """Codes into the distinct values; a null gets the code after the last."""
+    if pa.types.is_null(column.type) or str(column.type) == "string_view":
+        column = column.cast(pa.large_string())
+    coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+    codes = coded.indices.cast(pa.int32()).fill_null(len(coded.dictionary))
+    return codes.to_numpy(), coded.dictionary
+
+
+def category_rows(column: Column) -> tuple[Any, NDArray[np.int64]]:
+    """The categories that occur, missing left out, and the rows of each."""
+    codes, names = as_categories(column)
+    rows = np.bincount(codes, minlength=len(names))
+    keep = (rows > 0) & pc.not_equal(names, "").to_numpy(zero_copy_only=False)
+    return names.filter(keep), rows[keep]
+
+
+def table_columns(table: Any) -> dict[str, Any]:
+    """A table's columns by name, still in their own library's form."""
+    if isinstance(table, pd.DataFrame | Mapping):
+        pairs = list(table.items())
+    elif hasattr(table, "__arrow_c_stream__") and len(getattr(table, "shape", "..")) == 2:
+        arrow = pa.table(table)
+        pairs = list(zip(arrow.column_names, arrow.columns, strict=True))
+    elif isinstance(table, np.ndarray) and table.ndim == 2:
+        pairs = list(enumerate(table.T))
+    else:
+        raise InputError(f"Expected a table, not {type(table).__name__}. For one column, use psi().")
+    columns = {str(name): values for name, values in pairs}
+    if len(columns) < len(pairs):
+        names = [str(name) for name, _ in pairs]
+        raise InputError(f"Two columns are named '{max(names, key=names.count)}'. Rename one.")
+    return columns

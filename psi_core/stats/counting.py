@@ -1,0 +1,88 @@
+"""Counts a column in memory on frozen bins."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from psi_core.stats.bins import Binning, Counts, most_frequent
+from psi_core.stats.columns import Column, Numbers, as_categories, as_numbers, category_rows, is_float32
+from psi_core.stats.grid import Cells, Grid
+
+# A block stays in the processor's cache while it is compared with every cut.
+_BLOCK = 1 << 16
+
+
+def count(binning: Binning, column: Column) -> Counts:
+    grid = Grid(binning, is_float32(column))
+    return grid.counts(count_cells(grid, column))[0]
+
+
+def count_cells(grid: Grid, column: Column, groups: NDArray[np.intp] | None = None, size: int = 1) -> Cells:
+    """Rows in each cell, one line for each of `size` groups; `groups` gives each row's."""
+    if grid.binning.kind != "numeric":
+        cells = _category_cells(grid, column)
+    else:
+        values, invalid = as_numbers(column)
+        if groups is None:
+            return _count_before_cuts(grid, values, 0 if invalid is None else int(invalid.sum()))
+        cells = _numeric_cells(grid, values, invalid)
+    index = cells if groups is None else groups * grid.size + cells
+    return np.bincount(index, minlength=size * grid.size).reshape(size, grid.size)
+
+
+def _blocks(values: Numbers) -> Iterator[Numbers]:
+    dtype = np.float32 if values.dtype == np.float32 else np.float64
+    for start in range(0, len(values), _BLOCK):
+        yield np.ascontiguousarray(values[start : start + _BLOCK], dtype)
+
+
+def _before_each_cut(grid: Grid, block: Numbers) -> Iterator[NDArray[np.bool_]]:
+    mask = np.empty(len(block), np.bool_)
+    for value, after in grid.cuts:
+        # A cut past float32's range was not rounded, and must be compared in doubles.
+        limit = value if abs(value) < 3e38 else np.float64(value)
+        yield (np.less_equal if after else np.less)(block, limit, out=mask)
+
+
+def _count_before_cuts(grid: Grid, values: Numbers, invalid: int) -> Cells:
+    tallies = np.zeros(len(grid.cuts) + 1, np.int64)
+    for block in _blocks(values):
+        tallies += [*map(np.count_nonzero, _before_each_cut(grid, block)), np.count_nonzero(np.isnan(block))]
+    return grid.cells(
+        tallies[None, :-1], tallies[-1:] - invalid, np.array([invalid]), np.array([len(values)])
+    )
+
+
+def _numeric_cells(grid: Grid, values: Numbers, invalid: NDArray[np.bool_] | None) -> NDArray[Any]:
+    cells = np.full(len(values), len(grid.cuts), np.min_scalar_type(grid.size))
+    for number, block in enumerate(_blocks(values)):
+        part = cells[number * _BLOCK : (number + 1) * _BLOCK]
+        for before in _before_each_cut(grid, block):
+            part -= before.view(np.uint8)
+        # NaN is before no cut, so this moves it from the last range on to the missing cell.
+        part += np.isnan(block).view(np.uint8)
+    if invalid is not None:
+        cells += invalid.view(np.uint8)
+    return cells
+
+
+def _category_cells(grid: Grid, column: Column) -> NDArray[Any]:
+    codes, names = as_categories(column)
+    known = pa.array([*grid.categories, ""], names.type)
+    cells: NDArray[Any] = pc.index_in(names, known).fill_null(len(known)).to_numpy()[codes]
+    return cells
+
+
+def frequent_categories(
+    column: Column, limit: int, *, besides: Collection[str] = (), at_least: int = 1
+) -> dict[str, int]:
+    names, rows = category_rows(column)
+    ranked = pa.table({"name": names, "rows": rows})
+    order = [("rows", "descending"), ("name", "ascending")]
+    top = ranked.take(pc.select_k_unstable(ranked, limit + len(besides), order)) if len(names) else ranked
+    pairs = zip(top["name"].to_pylist(), top["rows"].to_pylist(), strict=True)
+    return most_frequent({name: n for name, n in pairs if name not in besides}, limit, at_least)

@@ -1,0 +1,230 @@
+"""Chooses a factor's bins from its baseline values."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from psi_core.errors import InputError, UnfitError
+from psi_core.limits import MAX_BINS, MAX_CATEGORIES
+from psi_core.stats import numbers
+from psi_core.stats.bins import Bin, Binning, Counts, Cut, FactorKind
+from psi_core.stats.columns import (
+    Column,
+    Numbers,
+    as_numbers,
+    category_rows,
+    is_temporal,
+    is_text,
+    text_numbers,
+)
+from psi_core.stats.counting import frequent_categories
+from psi_core.stats.labels import labelled, percent
+
+_MIN_TIED_ROWS = 10
+MISSING_BIN = Bin("", "missing", missing=True)
+INVALID_BIN = Bin("", "invalid", rest=True)
+OTHER_BIN = Bin("", "other", rest=True)
+_PRESENCE = Binning("presence", labelled([Bin("", "present", rest=True), MISSING_BIN]))
+
+
+@dataclass(frozen=True)
+class BinSpec:
+    """How the user wants a factor binned."""
+
+    bins: int = 10
+    strategy: Literal["equal_freq", "equal_width"] = "equal_freq"
+    edges: Sequence[float] | None = None
+    special: Sequence[float] = ()
+    closed: Literal["left", "right"] = "left"
+    kind: Literal["numeric", "categorical"] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.bins, Integral) or not 2 <= self.bins <= MAX_BINS:
+            raise InputError(
+                f"bins must be a whole number from 2 to {MAX_BINS}; to give cut points, use edges."
+            )
+        for name, allowed in [
+            ("strategy", ("equal_freq", "equal_width")),
+            ("closed", ("left", "right")),
+            ("kind", ("numeric", "categorical", None)),
+        ]:
+            if getattr(self, name) not in allowed:
+                raise InputError(f"{name} must be {allowed[0]} or {allowed[1]}, not {getattr(self, name)!r}.")
+        special = tuple(sorted(set(_floats("special", self.special))))
+        if not all(map(math.isfinite, special)):
+            raise InputError("special must hold finite numbers; missing values already have a bin.")
+        object.__setattr__(self, "special", special)
+        if self.edges is not None:
+            edges = _floats("edges", self.edges)
+            if any(map(math.isnan, edges)) or any(a >= b for a, b in pairwise(edges)):
+                raise InputError("edges must be in rising order, without repeats.")
+            if self.kind == "categorical":
+                raise InputError("A categorical factor has no edges; remove one of the two settings.")
+            # The outer bins are open anyway, so ±inf at the ends adds nothing.
+            object.__setattr__(self, "edges", tuple(filter(math.isfinite, edges)))
+
+
+def _floats(name: str, values: Sequence[float]) -> list[float]:
+    try:
+        floats = [float(value) for value in np.atleast_1d(values)]
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a list of numbers.") from None
+    if len(floats) >= MAX_BINS:
+        raise InputError(f"{name} has {len(floats):,} values; the limit is {MAX_BINS - 1}.")
+    return floats
+
+
+def fit_binning(column: Column, spec: BinSpec) -> Binning:
+    kind = infer_kind(column, spec)
+    if kind == "numeric":
+        return numeric_binning(ordinary_values(column, spec.special), spec)
+    return categorical_binning(frequent_categories(column, MAX_CATEGORIES))
+
+
+def infer_kind(column: Column, spec: BinSpec) -> FactorKind:
+    if spec.kind == "categorical":
+        return "categorical"
+    if is_temporal(column):
+        raise UnfitError(
+            "unfit to monitor: it holds dates or times. Turn it into a number, such as an age in days."
+        )
+    if not is_text(column):
+        return "numeric" if isinstance(column, np.ndarray) or _is_number_type(column.type) else "categorical"
+    names, rows = category_rows(column)
+    values, invalid = text_numbers(names)
+    numeric_rows, invalid_rows = rows[~np.isnan(values)].sum(), rows[invalid].sum()
+    if spec.kind == "numeric" or spec.edges is not None:
+        if invalid_rows > numeric_rows:
+            raise InputError("most of its values are not numbers. Remove its `edges` or `kind: numeric`.")
+        return "numeric"
+    if numeric_rows < numbers.NUMERIC_SHARE * (numeric_rows + invalid_rows) or _are_codes(names, rows):
+        return "categorical"
+    return "numeric"
+
+
+def _is_number_type(arrow_type: pa.DataType) -> bool:
+    checks = (pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
+    return any(check(arrow_type) for check in checks)
+
+
+def _are_codes(names: pa.Array, rows: Numbers) -> bool:
+    """Leading zeros mark codes when the width is fixed, or when they are too many to be stray cells."""
+    padded = rows[pc.match_substring_regex(names, numbers.LEADING_ZERO_PATTERN).to_numpy(False)].sum()
+    one_width = len(pc.utf8_length(names).unique()) == 1
+    return bool(padded and (one_width or padded > (1 - numbers.NUMERIC_SHARE) * rows.sum()))
+
+
+def ordinary_values(column: Column, special: Sequence[float]) -> Numbers:
+    """The finite values that are not sentinels, sorted."""
+    values, _ = as_numbers(column)
+    ordered = np.array(values, np.float32 if values.dtype == np.float32 else np.float64)
+    ordered.sort()
+    lowest, highest = ordered.dtype.type(-np.inf), ordered.dtype.type(np.inf)
+    finite = ordered[ordered.searchsorted(lowest, "right") : ordered.searchsorted(highest)]
+    return _without(finite, special)
+
+
+def _without(ordered: Numbers, values: Sequence[float]) -> Numbers:
+    with np.errstate(over="ignore"):
+        targets = np.unique(np.array(values, ordered.dtype))
+    starts, ends = ordered.searchsorted(targets), ordered.searchsorted(targets, "right")
+    if (starts == ends).all():
+        return ordered
+    return np.concatenate([ordered[a:b] for a, b in zip([0, *ends], [*starts, None], strict=True)])
+
+
+def numeric_binning(ordered: Numbers, spec: BinSpec, extent: tuple[float, float] | None = None) -> Binning:
+    """Bins from sorted ordinary values. Where those are a sample, `extent` gives the true range."""
+    if not len(ordered) and spec.edges is None and not spec.special:
+        return _PRESENCE
+    if extent is None and len(ordered):
+        extent = (float(ordered[0]), float(ordered[-1]))
+    tied: list[float] = []
+    edges: Iterable[float] = ()
+    if spec.edges is not None:
+        edges = spec.edges
+    elif extent and extent[0] == extent[1]:
+        tied, ordered = [extent[0]], ordered[:0]
+    elif extent and spec.strategy == "equal_width":
+        edges = np.linspace(*extent, spec.bins + 1)[1:-1].tolist()
+    elif extent:
+        tied, ordered = _take_ties(ordered, spec.bins)
+        edges = _quantiles(ordered, spec.bins - len(tied))
+    cuts = {Cut(edge, spec.closed == "right") for edge in edges}
+    special = [Bin("", "special", values=(value,)) for value in spec.special]
+    return Binning(
+        "numeric", labelled([*_ranges(cuts, tied, ordered), *special, MISSING_BIN, INVALID_BIN]), extent
+    )
+
+
+def _take_ties(ordered: Numbers, bins: int) -> tuple[list[float], Numbers]:
+    """The values that get a bin of their own, and the rows that remain."""
+    tied: list[float] = []
+    while len(ordered) and len(tied) < bins:
+        needed = max(_MIN_TIED_ROWS, -(-len(ordered) // (bins - len(tied))))
+        # A run that long cannot lie between two of these positions.
+        candidates = np.unique(ordered[::needed])
+        rows = ordered.searchsorted(candidates, "right") - ordered.searchsorted(candidates)
+        found = candidates[rows >= needed].tolist()
+        if not found:
+            break
+        tied += found
+        ordered = _without(ordered, found)
+    return sorted(tied), ordered
+
+
+def _quantiles(ordered: Numbers, bins: int) -> list[float]:
+    """NumPy's linear quantiles, read off sorted values. Positions are exact, so a hit on a row is too."""
+    edges = []
+    for step in range(1, bins if len(ordered) else 0):
+        index, remainder = divmod((len(ordered) - 1) * step, bins)
+        low, high, part = float(ordered[index]), float(ordered[index + bool(remainder)]), remainder / bins
+        edges.append(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
+    return [edge for edge in edges if math.isfinite(edge)]
+
+
+def _ranges(cuts: set[Cut], tied: list[float], remaining: Numbers) -> list[Bin]:
+    """The bins between the cuts, with the tied values in their place.
+
+    A tied value splits its range only where one side holds no baseline rows. Otherwise it is lifted out
+    of the range, like a sentinel, so that the ranges stay evenly filled.
+    """
+
+    def rows_before(cut: Cut) -> int:
+        return int(remaining.searchsorted(remaining.dtype.type(cut.value), "right" if cut.after else "left"))
+
+    borders = {0, len(remaining), *map(rows_before, cuts)} if tied else set()
+    lifted = [value for value in tied if rows_before(Cut(value, False)) not in borders]
+    cuts = cuts | {Cut(value, after) for value in tied if value not in lifted for after in (False, True)}
+    bins = []
+    for lower, upper in pairwise([None, *sorted(cuts), None]):
+        single = lower and upper and lower.value == upper.value
+        bins.append(Bin("", "value" if single else "range", (lower, upper)))
+        while lifted and (upper is None or lifted[0] < upper.value):
+            bins.append(Bin("", "value", values=(lifted.pop(0),)))
+    return bins
+
+
+def categorical_binning(names: Iterable[str]) -> Binning:
+    def natural_order(name: str) -> tuple[float, str]:
+        number = numbers.parse_number(name)
+        return (math.inf if number is None or math.isnan(number) else number, name)
+
+    bins = [Bin("", "category", categories=(name,)) for name in sorted(names, key=natural_order)]
+    return Binning("categorical", labelled([*bins, OTHER_BIN, MISSING_BIN])) if bins else _PRESENCE
+
+
+def require_fit(binning: Binning, baseline: Counts) -> None:
+    other = sum(n for b, n in zip(binning.bins, baseline.bins, strict=True) if b.kind == "other")
+    if other * 2 > baseline.rows:
+        raise UnfitError(
+            f"unfit to monitor: {percent(other / baseline.rows)} of the baseline lies outside its most "
+            "frequent values, as with an id or free text. Leave it out, or group its values."
+        )

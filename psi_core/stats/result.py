@@ -1,0 +1,150 @@
+"""One factor's drift: its PSI and the bins behind it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from psi_core.stats import display
+from psi_core.stats.bins import Binning, BinKind, Counts
+from psi_core.stats.labels import percent
+from psi_core.stats.measures import Measures
+from psi_core.stats.severity import Severity, Thresholds
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BinResult(NamedTuple):
+    label: str
+    kind: BinKind
+    baseline_count: int
+    current_count: int
+    contribution: float
+    share: float
+    rank: int
+    baseline_share: float
+    current_share: float
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    factor: str | None
+    binning: Binning
+    baseline: Counts
+    current: Counts
+    epsilon: float | None = None
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    @cached_property
+    def measures(self) -> Measures:
+        return Measures(self.baseline.bins, self.current.bins, self.epsilon)
+
+    @property
+    def psi(self) -> float:
+        return float(self.measures.psi)
+
+    @property
+    def severity(self) -> Severity:
+        return self.thresholds.severity(self.psi)
+
+    @cached_property
+    def p_value(self) -> float:
+        return float(self.measures.p_value)
+
+    @property
+    def rows(self) -> int:
+        return self.current.rows
+
+    @property
+    def missing_rate(self) -> float:
+        return self.current.missing / self.rows
+
+    @property
+    def kl_current_baseline(self) -> float:
+        return float(self.measures.kl_current_baseline)
+
+    @property
+    def kl_baseline_current(self) -> float:
+        return float(self.measures.kl_baseline_current)
+
+    @property
+    def js_distance(self) -> float:
+        return float(self.measures.js_distance)
+
+    @property
+    def ks(self) -> float:
+        return float(self.measures.ks)
+
+    @cached_property
+    def bin_results(self) -> list[BinResult]:
+        """In their natural order. The invalid bin is listed only where it holds rows."""
+        measures, bins = self.measures, self.binning.bins
+        before, now = self.baseline.bins, self.current.bins
+        listed = [i for i, b in enumerate(bins) if b.kind != "invalid" or before[i] or now[i]]
+        terms, drift = measures.contributions.tolist(), measures.drift_shares.tolist()
+        shares = np.transpose(measures.shares).tolist()
+        ranks = {i: rank for rank, i in enumerate(sorted(listed, key=lambda i: -terms[i]), 1)}
+        return [
+            BinResult(
+                bins[i].label, bins[i].kind, before[i], now[i], terms[i], drift[i], ranks[i], *shares[i]
+            )
+            for i in listed
+        ]
+
+    @property
+    def bins(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.bin_results)
+
+    def top_bins(self, limit: int = 3) -> list[BinResult]:
+        return sorted((b for b in self.bin_results if b.contribution > 0), key=lambda b: b.rank)[:limit]
+
+    def attribution(self, limit: int = 3) -> list[str]:
+        """The bins behind the drift, in words, largest first."""
+        name = f" {self.factor}" if self.factor else ""
+        return [
+            f"{b.label}{name} bin = {percent(b.share)} of drift "
+            f"(share of rows {percent(b.baseline_share)} → {percent(b.current_share)})"
+            for b in self.top_bins(limit)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "monitor": None,
+            "period": None,
+            "factor": self.factor,
+            "segment": None,
+            "comparison": "baseline",
+            "psi": self.psi,
+            "severity": self.severity,
+            "p_value": self.p_value,
+            "rows": self.rows,
+            "baseline_version": 1,
+            "baseline_rows": self.baseline.rows,
+            "missing_rate": self.missing_rate,
+            "kl_current_baseline": self.kl_current_baseline,
+            "kl_baseline_current": self.kl_baseline_current,
+            "js_distance": self.js_distance,
+            "ks": self.ks,
+            "epsilon": self.epsilon,
+            "rows_below_range": self.current.below,
+            "rows_above_range": self.current.above,
+            "other_values": dict(self.current.others),
+            "bins": [b._asdict() for b in self.bin_results],
+        }
+
+    @property
+    def headline(self) -> str:
+        name = f"{self.factor}: " if self.factor else ""
+        return f"{name}PSI {self.psi:.4f}, {self.severity} (p = {self.p_value:.2g}, {self.rows:,} rows)"
+
+    def __repr__(self) -> str:
+        others = [f"outside the baseline's bins: {v} ({n:,} rows)" for v, n in self.current.others.items()]
+        return "\n  ".join([self.headline, *self.attribution(), *others])
+
+    def _repr_html_(self) -> str:
+        bars = [(b.label, b.baseline_share, b.current_share, b.share) for b in self.bin_results]
+        return display.bin_chart(self.headline, bars)

@@ -1,0 +1,49 @@
+"""Which columns to leave out when the user has not named the factors."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from psi_core.limits import MAX_CATEGORIES
+from psi_core.stats.columns import Column, as_numbers, category_rows, is_temporal, is_text
+
+_ID_NAME = re.compile(r"(?i:(^|[_ ])(id|no|key|uuid|phone|mobile))$|[a-z]I[dD]$|(号|编码|ID)$")
+_DATE_TEXT = r"^(19|20)\d\d([-/.年]\d\d?([-/.月]\d\d?日?([ T].*)?|月)|-\d\d|(0[1-9]|1[0-2])[0-3]\d)$"
+_ENOUGH = 20
+
+
+def holds_dates(column: Column) -> bool:
+    """Typed dates, or text or integers such as 20260131 that spell them."""
+    if is_temporal(column):
+        return True
+    if not is_text(column):
+        values = as_numbers(column[:1000])[0]
+        present = values[~np.isnan(values)]
+        if not len(present) or present.min() < 19000101 or present.max() > 20991231:
+            return False
+    names, rows = category_rows(column)
+    dated = pc.match_substring_regex(names, _DATE_TEXT).to_numpy(zero_copy_only=False)
+    return bool(len(names) and rows[dated].sum() >= 0.95 * rows.sum())
+
+
+def reason_to_leave_out(name: str, column: Column) -> str | None:
+    if holds_dates(column):
+        return "dates"
+    named_like_id = bool(_ID_NAME.search(name))
+    if is_text(column):
+        names, rows = category_rows(column)
+        unique = len(names) >= _ENOUGH and len(names) > 0.95 * rows.sum()
+        if unique and np.isnan(as_numbers(names)[0]).mean() > 0.5:
+            return "an id or free text"
+        return "an id" if named_like_id and len(names) > MAX_CATEGORIES else None
+    values = as_numbers(column)[0]
+    values = values[np.isfinite(values)]
+    if len(values) < _ENOUGH or (values != np.floor(values)).any():
+        return None
+    distinct, low, high = len(np.unique(values)), float(values.min()), float(values.max())
+    if named_like_id and (distinct > MAX_CATEGORIES or distinct == len(values)):
+        return "an id"
+    # Without a telling name: a row counter, or numbers as long as a phone's that never repeat.
+    counter = len(values) > 1000 and high - low < 2 * len(values)
+    return "an id" if distinct == len(values) and (counter or low >= 1e10) else None

@@ -138,7 +138,7 @@ class _Load:
         self.titles: dict[str, str] = {}
         for path in paths:
             with _reading(path):
-                sheet = open_sheet(connection, path, options, scratch)
+                sheet = open_sheet(path, options)
             self.sheets.append((sheet, positions := pick(path, sheet.header, wanted)))
             for key, index in positions.items():
                 self.titles.setdefault(key, trim(sheet.header[index]))

@@ -3,21 +3,20 @@
 import csv
 import gzip
 import re
-from collections.abc import Callable, Generator, Iterable
+from collections import Counter
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import partial
 from io import BufferedIOBase, TextIOWrapper
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Literal
 
 import charset_normalizer
-import duckdb
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from psi_core.errors import InputError
-from psi_core.files.cells import literal
-from psi_core.files.header import column_key, find_header, trim
+from psi_core.files.header import column_key, find_header, is_value, trim
 from psi_core.stats.numbers import category_name
 
 HEAD_ROWS = 200
@@ -72,9 +71,7 @@ class Sheet:
                 blanks = 0
 
 
-def open_sheet(
-    connection: duckdb.DuckDBPyConnection, path: Path, options: FileOptions, scratch: Path
-) -> Sheet:
+def open_sheet(path: Path, options: FileOptions) -> Sheet:
     """Find how a file is written and where its header is, from its first rows."""
     with _open(path) as stream:
         is_workbook = stream.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -85,7 +82,7 @@ def open_sheet(
         lines = [line for line in islice(text, HEAD_ROWS) if line.strip()]
     declared = next((match[1] for match in map(_SEPARATOR_LINE.fullmatch, lines) if match), None)
     delimiter = (options.delimiter or "").replace("\\t", "\t") or declared
-    delimiter = delimiter or _sniff(connection, lines, scratch)
+    delimiter = delimiter or _delimiter(lines)
     if len(delimiter) != 1:
         raise InputError(f"`delimiter` must be one character, not {delimiter!r}.")
     read = partial(_text_rows, path, options.encoding, delimiter)
@@ -115,24 +112,32 @@ def _encoding(path: Path, blocks: int | None = None) -> str:
         sample = next((chunk for chunk in chunks if not chunk.isascii() or b"\0" in chunk), b"")
     if b"\0" in sample:
         sample, known = sample[:_BLOCK], ["utf_16", "utf_16_le", "utf_16_be"]
+    elif sample.decode(errors="ignore").encode() == sample:
+        # Valid UTF-8 is no accident, however odd its characters look to a detector.
+        return "utf_8"
     else:
         sample = b"\n".join(line for line in sample.splitlines() if not line.isascii())
-        known = ["utf_8", "gb18030", "cp1252"]
+        known = ["gb18030", "cp1252"]
     match = charset_normalizer.from_bytes(sample, cp_isolation=known).best()
     if match is None:
         raise InputError(f"Cannot tell the encoding of {path}. Set `encoding`, or save it as UTF-8.")
     return match.encoding
 
 
-def _sniff(connection: duckdb.DuckDBPyConnection, lines: Iterable[str], scratch: Path) -> str:
-    sample = scratch / "sample.csv"
-    sample.write_text("".join(lines), encoding="utf-8")
-    options = "all_varchar = true, ignore_errors = true, quote = '\"', escape = '\"', comment = ''"
-    found = connection.sql(
-        f"SELECT Delimiter, len(Columns) FROM sniff_csv({literal(str(sample))}, {options})"
-    )
-    delimiter, width = found.fetchall()[0]
-    return str(delimiter) if width > 1 else _NO_DELIMITER
+def _delimiter(lines: list[str]) -> str:
+    """The delimiter under which the csv module finds most rows alike.
+
+    csv.Sniffer gives up at a title, and DuckDB's sniffer takes decimal commas for delimiters.
+    """
+    scores = {_NO_DELIMITER: 0}
+    for delimiter in "\t;|,":
+        rows = list(dropwhile(lambda row: len(row) < 2, csv.reader(lines, delimiter=delimiter)))
+        widths = Counter(map(len, rows))
+        unsplit, titled = widths.pop(1, 0), len(rows) < len(lines) and delimiter not in lines[0]
+        # Below a lone name, 1,5 is a number and one split line is a value.
+        if rows and not (titled and (len(rows) == 1 or (delimiter == "," and all(map(is_value, rows[0]))))):
+            scores[delimiter] = max(max(widths.values()) - 2 * unsplit, int(not titled))
+    return max(scores, key=scores.__getitem__)
 
 
 def _text_rows(path: Path, encoding: str | None, delimiter: str) -> Rows:

@@ -1,0 +1,34 @@
+"""Which action a notice calls for. The words for each are in the language's `action` macro."""
+
+from alerts.message import Notice
+
+_ENDINGS = {"resolved", "corrected", "passed", "rebaselined"}
+_FOR_CHECK = {
+    "missing": "feed",
+    "sentinel": "encoding",
+    "invalid": "encoding",
+    "flag": "flag",
+    "below_range": "range",
+    "above_range": "range",
+}
+
+
+def has_ended(notice: Notice) -> bool:
+    return notice.event in _ENDINGS
+
+
+def action_for(notice: Notice) -> str | None:
+    """Signs of broken data come first: a model should not be refitted to a fault."""
+    if has_ended(notice):
+        return None
+    if notice.kind == "volume":
+        return "volume_high" if (notice.rows or 0) > (notice.usual_rows or 0) else "volume_low"
+    if notice.kind != "drift":
+        return notice.kind
+    if notice.findings:
+        return _FOR_CHECK[notice.findings[0].check]
+    if notice.new_values:
+        return "new_values"
+    if notice.is_score:
+        return "score"
+    return "severe" if notice.severity == "severe" else "moderate"

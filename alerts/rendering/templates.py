@@ -1,0 +1,159 @@
+"""Renders a digest so that it fits, with the user's templates or, if they fail, the built-in ones."""
+
+import traceback
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from alerts.message import Digest
+from alerts.rendering.escaping import ESCAPES
+from alerts.rendering.inert import inert, inert_digest
+from alerts.rendering.outline import Message, outline
+from alerts.sample import every_sample
+from psi_core.errors import InputError, did_you_mean
+from psi_core.redaction import describe
+
+if TYPE_CHECKING:
+    from alerts.rendering.sandbox import Sandbox
+
+T = TypeVar("T")
+
+BUILT_IN = Path(__file__).parent.parent / "templates"
+# Characters that a name keeps. The shorter lengths are tried when not even one notice fits.
+_NAME_LENGTHS = (64, 24, 8)
+_ERROR_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A message that tells the first few notices of a digest, ready for any template."""
+
+    shown: Digest
+    message: Message
+    words: Any
+    _sandbox: "Sandbox"
+
+    def render(self, template: str) -> str:
+        context = {"digest": self.shown, "message": self.message, "words": self.words}
+        return self._sandbox.render(template, context)
+
+
+class Templates:
+    """The built-in templates, overridden by the files of the same name in `folder`."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+
+    def fit(self, digest: Digest, build: Callable[[Draft], T], fits: Callable[[T], bool]) -> T:
+        """What `build` makes of the fullest draft that `fits`."""
+        error = ""
+        if self._folder:
+            try:
+                return _fit(self._custom, digest, build, fits, "")
+            except Exception as failure:  # A template can raise anything, and the alert must still go out.
+                error = inert(self._explain(failure), _ERROR_LENGTH)
+        return _fit(_built_in(), digest, build, fits, error)
+
+    def problems(self) -> list[str]:
+        """What is wrong with the custom templates, one line for each fault."""
+        if self._folder is None:
+            return []
+        if not self._folder.is_dir():
+            return [f"The template folder {self._folder} does not exist."]
+        known = sorted(path.name for path in BUILT_IN.iterdir())
+        found: list[str] = []
+
+        def attempt(step: Callable[..., T], *args: Any) -> T | None:
+            try:
+                return step(*args)
+            except Exception as failure:
+                found.append(self._explain(failure))
+                return None
+
+        for name in sorted(path.name for path in self._folder.iterdir()):
+            if name in known:
+                attempt(self._custom.compile, name)
+            elif not name.startswith((".", "_")):
+                found.append(f"{name} overrides no built-in template.{did_you_mean(name, known)}")
+        for digest in every_sample():
+            for count in (1, _items(digest)):
+                drafter = attempt(_drafter, self._custom, digest, _NAME_LENGTHS[0], "")
+                if drafter and (draft := attempt(drafter, count)):
+                    for template in ESCAPES:
+                        attempt(draft.render, template)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _custom(self) -> "Sandbox":
+        from alerts.rendering.sandbox import Sandbox
+
+        assert self._folder is not None
+        return Sandbox([self._folder, BUILT_IN])
+
+    def _explain(self, failure: Exception) -> str:
+        """The error, after the innermost line of a custom template that led to it."""
+        places = [
+            f"{Path(frame.filename).name}, line {frame.lineno}: "
+            for frame in traceback.extract_tb(failure.__traceback__)
+            if Path(frame.filename).parent == self._folder
+        ]
+        return "".join(places[-1:]) + describe(failure)
+
+
+@cache
+def _built_in() -> "Sandbox":
+    from alerts.rendering.sandbox import Sandbox
+
+    return Sandbox([BUILT_IN])
+
+
+def _items(digest: Digest) -> int:
+    return len(digest.notices) + len(digest.monitors)
+
+
+def _drafter(sandbox: "Sandbox", digest: Digest, length: int, error: str) -> Callable[[int], Draft]:
+    whole, words = inert_digest(digest, length), sandbox.words(digest.language)
+
+    def draft(count: int) -> Draft:
+        notices = whole.notices[:count]
+        monitors = whole.monitors[: count - len(notices)]
+        shown = whole.model_copy(update={"notices": notices, "monitors": monitors})
+        return Draft(shown, outline(whole, shown, words, error), words, sandbox)
+
+    return draft
+
+
+def _fit(
+    sandbox: "Sandbox", digest: Digest, build: Callable[[Draft], T], fits: Callable[[T], bool], error: str
+) -> T:
+    for length in _NAME_LENGTHS:
+        if fitting := _fullest(_drafter(sandbox, digest, length, error), _items(digest), build, fits):
+            return fitting[0]
+    raise InputError("Not even one notice fits the size limit of this channel.")
+
+
+def _fullest(
+    draft: Callable[[int], Draft], total: int, build: Callable[[Draft], T], fits: Callable[[T], bool]
+) -> list[T]:
+    """The build with the most items that fits, in a list that is empty if none does."""
+    best: list[T] = []
+
+    def overflows(count: int) -> bool:
+        built = build(draft(count))
+        if not fits(built):
+            return True
+        # Both searches below only ever go up from a count that fits.
+        best[:] = [built]
+        return False
+
+    # Growing from a few keeps the work in step with what fits, not with the size of the digest.
+    low, high = min(1, total), min(8, total)
+    while not overflows(high):
+        if high == total:
+            return best
+        low, high = high + 1, min(high * 4, total)
+    bisect_left(range(low, high), True, key=overflows)
+    return best

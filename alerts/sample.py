@@ -1,0 +1,161 @@
+"""Made-up digests, for trying a channel and for checking custom templates."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+from itertools import cycle, product
+from math import log
+from typing import Any, Literal, get_args
+
+from alerts.message import Approval, BinMove, Digest, Event, Finding, Kind, MonitorState, Notice
+
+Language = Literal["en", "zh"]
+DigestKind = Literal["alert", "reminder", "all_clear", "test", "refresh"]
+
+_WHY = {
+    "en": "Mostly a change of mix: channel = app grew from 20% to 55% of rows.",
+    "zh": "主要来自客群结构变化：channel = app 的样本占比由 20% 升至 55%。",
+}
+
+
+def sample_digest(language: Language, now: datetime, kind: DigestKind = "test") -> Digest:
+    """A typical digest of this kind. One of kind `test` says in its title that it is a test."""
+    period = now.date() - timedelta(days=1)
+    notices = _notices(language, period)
+    if kind in ("reminder", "refresh"):
+        notices = [n.model_copy(update={"event": "ongoing"}) for n in notices if n.event != "resolved"]
+    state = MonitorState(monitor="sample", period=period, rows=5000, factors=42, open_incidents=0)
+    return Digest(
+        id=f"sample-{kind}-{language}-{now:%Y%m%d%H%M%S%f}",
+        kind=kind,
+        created_at=now,
+        language=language,
+        notices=() if kind == "all_clear" else tuple(notices),
+        monitors=(state, state.model_copy(update={"monitor": "cards", "open_incidents": 2}))
+        if kind == "all_clear"
+        else (),
+    )
+
+
+def every_sample() -> Iterator[Digest]:
+    """Digests with every kind, event and check, and with each optional field both set and unset."""
+    now = datetime(2026, 4, 2, tzinfo=UTC)
+    for language in get_args(Language):
+        for kind in get_args(DigestKind):
+            yield sample_digest(language, now, kind)
+        alert = sample_digest(language, now, "alert")
+        bare = [
+            Notice(
+                incident=number,
+                event=event,
+                kind=kind,
+                severity="moderate",
+                monitor="sample",
+                period=now.date(),
+                since=now.date(),
+                factor="age" if kind in ("drift", "trend", "factor_failed") else None,
+            )
+            for number, (kind, event) in enumerate(product(get_args(Kind), get_args(Event)))
+        ]
+        yield alert.model_copy(update={"notices": tuple(bare)})
+        yield alert.model_copy(
+            update={
+                "notices": tuple(_filled(bare, alert.notices[0])),
+                "mentions": ("all",),
+                "report_url": "https://example.com/report.html",
+            }
+        )
+
+
+def _filled(bare: list[Notice], drift: Notice) -> Iterator[Notice]:
+    checks = cycle(get_args(Finding.model_fields["check"].annotation))
+    comparisons = cycle(["baseline", "previous", "last_week", "trailing_7", "window_7"])
+    for notice in bare:
+        finding = Finding(check=next(checks), label="=1", baseline_share=0.01, current_share=0.2)
+        measured = {
+            "findings": (finding,),
+            "comparison": next(comparisons),
+            "segment": {"channel": "app" if notice.incident % 2 else None},
+            "new_values": {"60": 900},
+            "is_score": True,
+            "approval": Approval(cutoff=620, baseline_rate=0.3, current_rate=0.2),
+        }
+        details: dict[str, dict[str, Any]] = {
+            "drift": measured,
+            "trend": measured,
+            "feed": {"factors": ("income", "debt"), "findings": (finding,)},
+            "no_data": {"rows": 0},
+            "volume": {"rows": 1500 * (1 + notice.incident % 7), "usual_rows": 5000},
+        }
+        update = details.get(notice.kind, {"error": "The column age is not in the source."})
+        if update is measured:
+            notice = drift.model_copy(update=notice.model_dump(include={"incident", "event", "kind"}))
+        yield notice.model_copy(update=update)
+
+
+def _measured(*shares: tuple[str, str, float, float]) -> dict[str, Any]:
+    """PSI and bins that agree with each other, from each bin's label, kind and two shares."""
+    terms = [(now - before) * log(now / before) for _, _, before, now in shares]
+    order = sorted(terms, reverse=True)
+    bins = tuple(
+        BinMove(
+            label=label,
+            kind=kind,
+            baseline_share=before,
+            current_share=now,
+            drift_share=round(term / sum(terms), 4),
+            rank=order.index(term) + 1,
+        )
+        for (label, kind, before, now), term in zip(shares, terms, strict=True)
+    )
+    return {"psi": round(sum(terms), 4), "bins": bins}
+
+
+def _notices(language: Language, period: date) -> list[Notice]:
+    shared: dict[str, Any] = {"monitor": "sample", "period": period, "threshold": 0.1, "rows": 5000}
+    age = Notice(
+        incident=1,
+        event="escalated",
+        kind="drift",
+        severity="severe",
+        since=period - timedelta(days=3),
+        factor="age",
+        previous_psi=0.14,
+        why=_WHY[language],
+        models=("application_score_v3",),
+        owners=("risk-models",),
+        **_measured(
+            ("<30", "range", 0.20, 0.43),
+            ("30–40", "range", 0.30, 0.18),
+            ("40–50", "range", 0.28, 0.22),
+            ("≥50", "range", 0.20, 0.15),
+            ("(missing)", "missing", 0.02, 0.02),
+        ),
+        **shared,
+    )
+    income = Notice(
+        incident=2,
+        event="opened",
+        kind="drift",
+        severity="moderate",
+        since=period,
+        factor="monthly_income",
+        findings=(Finding(check="missing", label="(missing)", baseline_share=0.1, current_share=0.24),),
+        **_measured(
+            ("<5000", "range", 0.30, 0.26),
+            ("5000–12000", "range", 0.35, 0.29),
+            ("≥12000", "range", 0.25, 0.21),
+            ("(missing)", "missing", 0.10, 0.24),
+        ),
+        **shared,
+    )
+    region = Notice(
+        incident=3,
+        event="resolved",
+        kind="drift",
+        severity="moderate",
+        since=period - timedelta(days=9),
+        factor="region",
+        psi=0.021,
+        **shared,
+    )
+    return [age, income, region]

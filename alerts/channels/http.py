@@ -17,6 +17,7 @@ from alerts.channels.base import BaseChannel, DeliveryError, quoted
 from alerts.message import Digest
 from alerts.rendering import Templates
 from psi_core.config.strict import Secret
+from psi_core.errors import InputError
 from psi_core.redaction import protect, protect_url
 
 SigningSecret = Annotated[Secret, Field(min_length=1)]
@@ -109,7 +110,10 @@ class HttpChannel(BaseChannel):
     ) -> None:
         from alerts.channels.posting import post
 
-        request = self._request(digest, templates, now)
+        try:
+            request = self._request(digest, templates, now)
+        except InputError as error:
+            raise DeliveryError(str(error)) from None
         headers = {
             "User-Agent": "psi-monitor",
             **{name: value.get_secret_value() for name, value in self.headers.items()},

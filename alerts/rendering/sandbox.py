@@ -62,9 +62,14 @@ class Sandbox:
                     module = _environment([folder], None).get_template(name).make_module({"words": words})
                     for key, macro in vars(module).items():
                         if isinstance(macro, Macro):
-                            setattr(words, key, macro)
+                            setattr(words, key, partial(_plain, macro))
             self._words[language] = words
         return self._words[language]
+
+
+def _plain(macro: Macro, *args: Any, **kwargs: Any) -> str:
+    # Called straight from a layout, a macro would mark its result as markup, which is not escaped.
+    return macro(*args, **kwargs)
 
 
 def _escaped(escape: Callable[[str], str], value: object) -> Markup:

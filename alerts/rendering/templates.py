@@ -45,17 +45,17 @@ class Templates:
     """The built-in templates, overridden by the files of the same name in `folder`."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+        self._folder = folder and folder.resolve()
 
     def fit(self, digest: Digest, build: Callable[[Draft], T], fits: Callable[[T], bool]) -> T:
         """What `build` makes of the fullest draft that `fits`."""
         error = ""
         if self._folder:
             try:
-                return _fit(self._custom, digest, build, fits, "")
+                return _fit(self._custom, digest, build, fits, "", least=1)
             except Exception as failure:  # A template can raise anything, and the alert must still go out.
                 error = inert(self._explain(failure), _ERROR_LENGTH)
-        return _fit(_built_in(), digest, build, fits, error)
+        return _fit(_built_in(), digest, build, fits, error, least=0)
 
     def problems(self) -> list[str]:
         """What is wrong with the custom templates, one line for each fault."""
@@ -66,16 +66,16 @@ class Templates:
         known = sorted(path.name for path in BUILT_IN.iterdir())
         found: list[str] = []
 
-        def attempt(step: Callable[..., T], *args: Any) -> T | None:
+        def attempt(step: Callable[..., T], *args: Any, place: str = "") -> T | None:
             try:
                 return step(*args)
             except Exception as failure:
-                found.append(self._explain(failure))
+                found.append(self._explain(failure, place))
                 return None
 
         for name in sorted(path.name for path in self._folder.iterdir()):
             if name in known:
-                attempt(self._custom.compile, name)
+                attempt(self._custom.compile, name, place=f"{name}: ")
             elif not name.startswith((".", "_")):
                 found.append(f"{name} overrides no built-in template.{did_you_mean(name, known)}")
         for digest in every_sample():
@@ -84,7 +84,9 @@ class Templates:
                 if drafter and (draft := attempt(drafter, count)):
                     for template in ESCAPES:
                         attempt(draft.render, template)
-        return list(dict.fromkeys(found))
+        found = list(dict.fromkeys(found))
+        # A file that cannot be read fails again, namelessly, wherever it is used.
+        return [text for text in found if not any(other.endswith(f": {text}") for other in found)]
 
     @cached_property
     def _custom(self) -> "Sandbox":
@@ -93,14 +95,14 @@ class Templates:
         assert self._folder is not None
         return Sandbox([self._folder, BUILT_IN])
 
-    def _explain(self, failure: Exception) -> str:
+    def _explain(self, failure: Exception, place: str = "") -> str:
         """The error, after the innermost line of a custom template that led to it."""
         places = [
             f"{Path(frame.filename).name}, line {frame.lineno}: "
             for frame in traceback.extract_tb(failure.__traceback__)
             if Path(frame.filename).parent == self._folder
         ]
-        return "".join(places[-1:]) + describe(failure)
+        return (places[-1] if places else place) + describe(failure)
 
 
 @cache
@@ -127,11 +129,21 @@ def _drafter(sandbox: "Sandbox", digest: Digest, length: int, error: str) -> Cal
 
 
 def _fit(
-    sandbox: "Sandbox", digest: Digest, build: Callable[[Draft], T], fits: Callable[[T], bool], error: str
+    sandbox: "Sandbox",
+    digest: Digest,
+    build: Callable[[Draft], T],
+    fits: Callable[[T], bool],
+    error: str,
+    *,
+    least: int,
 ) -> T:
     for length in _NAME_LENGTHS:
-        if fitting := _fullest(_drafter(sandbox, digest, length, error), _items(digest), build, fits):
+        draft = _drafter(sandbox, digest, length, error)
+        if fitting := _fullest(draft, _items(digest), build, fits):
             return fitting[0]
+    # The title and the count of what is left out are still better than silence.
+    if least == 0 and fits(bare := build(draft(0))):
+        return bare
     raise InputError("Not even one notice fits the size limit of this channel.")
 
 

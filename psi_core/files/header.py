@@ -1,12 +1,15 @@
 """Which row names the columns, and which name is which column."""
 
+import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 
 from psi_core.errors import InputError
 from psi_core.files.cells import MISSING
+
+logger = logging.getLogger(__name__)
 
 _VALUE = re.compile(r"[-+($¥￥€£]*\d[-+\d.,/:% )T年月日]*")
 
@@ -20,8 +23,19 @@ def column_key(name: str) -> str:
     return " ".join(trim(name).split()).casefold()
 
 
-def pick(path: Path, header: Sequence[str], wanted: Collection[str] | None) -> dict[str, int]:
-    """The position of each wanted column, by its key."""
+def line_up(
+    headers: Mapping[Path, Sequence[str]], wanted: Collection[str] | None
+) -> dict[Path, dict[str, int]]:
+    """For each file, the position of each wanted column by its key."""
+    positions = {path: _pick(path, header, wanted) for path, header in headers.items()}
+    keys = {key for found in positions.values() for key in found}
+    if lacking := [path for path, found in positions.items() if len(found) < len(keys)]:
+        names = ", ".join(sorted(keys - positions[lacking[0]].keys()))
+        logger.warning("Columns that a file lacks count as missing there. %s lacks: %s.", lacking[0], names)
+    return positions
+
+
+def _pick(path: Path, header: Sequence[str], wanted: Collection[str] | None) -> dict[str, int]:
     positions: dict[str, list[int]] = {}
     keys = {column_key(name) for name in (header if wanted is None else wanted)} - {""}
     for index, name in enumerate(header):
@@ -44,7 +58,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     filled = {i: cells for i, row in enumerate(rows) if (cells := [cell for cell in row if cell.strip()])}
     if not filled:
         return None
-    length = mode(len(rows[i]) for i in reversed(filled))
+    length = mode([len(rows[i]) for i in reversed(filled) if len(rows[i]) > 1] or [1])
     width = len({at for i in filled for at, cell in enumerate(rows[i][:length]) if cell.strip()})
     # pandas leaves the first name empty, whereas a title stands in the first cell.
     wide = [i for i, cells in filled.items() if 2 * len(cells) + (not rows[i][0].strip()) > width]

@@ -1,32 +1,36 @@
 """A text file or a worksheet as a header and rows of text that DuckDB can scan."""
 
+import codecs
 import csv
 import gzip
 import re
+import zlib
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from io import BufferedIOBase, TextIOWrapper
+from io import TextIOWrapper
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import charset_normalizer
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+import duckdb
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from psi_core.errors import InputError
 from psi_core.files.header import column_key, find_header, is_value, trim
 from psi_core.stats.numbers import category_name
 
-HEAD_ROWS = 200
+_HEAD_ROWS = 200
 _BLOCK = 1 << 18
 _SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # Stands in for the delimiter of a file with one column.
 _NO_DELIMITER = "\x1f"
 
 # Each row with the number of the line that it starts on.
-Rows = Generator[tuple[int, list[str]], None, None]
+Rows = Iterator[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Sheet:
         """Write the rows below the header as plain UTF-8 CSV."""
         width, blanks = len(self.header), 0
         with target.open("w", encoding="utf-8", newline="") as stream:
-            writer = csv.writer(stream, quoting=csv.QUOTE_ALL)
+            writer = csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n")
             for line, row in islice(self.read(), self.skip, None):
                 if not "".join(row).strip() and (width > 1 or not row or self.delimiter is None):
                     blanks += 1
@@ -71,26 +75,47 @@ class Sheet:
                 blanks = 0
 
 
+@contextmanager
+def reading(place: object) -> Iterator[None]:
+    """Turns the failures of a damaged or unreadable file into a message that names it."""
+    try:
+        yield
+    except (OSError, EOFError, UnicodeError, zlib.error, csv.Error, CalamineError, duckdb.Error) as error:
+        raise InputError(f"Cannot read {place}: {str(error).splitlines()[0]}") from None
+
+
 def open_sheet(path: Path, options: FileOptions) -> Sheet:
     """Find how a file is written and where its header is, from its first rows."""
-    with _open(path) as stream:
-        is_workbook = stream.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-    if is_workbook:
-        return _sheet(path, partial(_worksheet_rows, path, options.sheet), None, direct=False)
-    encoding = options.encoding or _encoding(path, blocks=1)
+    with reading(path), _open(path) as stream:
+        if stream.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            return _sheet(path, partial(_worksheet_rows, path, options.sheet), None, direct=False)
+        return _text_sheet(path, options)
+
+
+def _text_sheet(path: Path, options: FileOptions) -> Sheet:
+    try:
+        encoding = codecs.lookup(options.encoding or _encoding(path, blocks=1)).name
+    except LookupError:
+        raise InputError(f"Unknown `encoding` {options.encoding!r}. Try 'utf-8' or 'gb18030'.") from None
+    # Under a wrong delimiter a whole line is one cell, and DuckDB allows lines this long.
+    csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))
     with TextIOWrapper(_open(path), encoding, errors="replace") as text:
-        lines = [line for line in islice(text, HEAD_ROWS) if line.strip()]
+        lines = [line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS) if line.strip()]
+        # Skipping lines whose ends are mixed, DuckDB can skip the whole file.
+        direct = encoding == "utf-8" and isinstance(text.newlines, str)
     declared = next((match[1] for match in map(_SEPARATOR_LINE.fullmatch, lines) if match), None)
-    delimiter = (options.delimiter or "").replace("\\t", "\t") or declared
-    delimiter = delimiter or _delimiter(lines)
+    delimiter = (options.delimiter or "").replace("\\t", "\t") or declared or _delimiter(lines)
     if len(delimiter) != 1:
         raise InputError(f"`delimiter` must be one character, not {delimiter!r}.")
-    read = partial(_text_rows, path, options.encoding, delimiter)
-    return _sheet(path, read, delimiter, direct=encoding == "utf_8" and not declared)
+    # A space after every delimiter is part of the delimiter.
+    gaps = [cell[:1] for row in csv.reader(lines, delimiter=delimiter) for cell in row[1:] if cell]
+    spaced = len(lines) > 1 and gaps.count(" ") > 0.9 * len(gaps)
+    read = partial(_text_rows, path, options.encoding, delimiter, spaced=spaced)
+    return _sheet(path, read, delimiter, direct=direct and not declared and not spaced)
 
 
 def _sheet(path: Path, read: Callable[[], Rows], delimiter: str | None, *, direct: bool) -> Sheet:
-    rows = [row for _, row in islice(read(), HEAD_ROWS)]
+    rows = [row for _, row in islice(read(), _HEAD_ROWS)]
     index = find_header(rows)
     if index is None:
         raise InputError(f"{path} has no header. Put a row of column names above the data.")
@@ -101,7 +126,7 @@ def _sheet(path: Path, read: Callable[[], Rows], delimiter: str | None, *, direc
     return Sheet(path, read, header, index + 1, head, delimiter, direct and len(header) > 1)
 
 
-def _open(path: Path) -> BufferedIOBase:
+def _open(path: Path) -> gzip.GzipFile | BinaryIO:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
@@ -140,11 +165,11 @@ def _delimiter(lines: list[str]) -> str:
     return max(scores, key=scores.__getitem__)
 
 
-def _text_rows(path: Path, encoding: str | None, delimiter: str) -> Rows:
+def _text_rows(path: Path, encoding: str | None, delimiter: str, *, spaced: bool) -> Rows:
     encoding = encoding or _encoding(path)
     with TextIOWrapper(_open(path), encoding, newline="") as text:
         lines = ("" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in text)
-        reader, line = csv.reader(lines, delimiter=delimiter, strict=True), 1
+        reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True), 1
         try:
             for row in reader:
                 yield line, row
@@ -156,10 +181,13 @@ def _text_rows(path: Path, encoding: str | None, delimiter: str) -> Rows:
 
 
 def _worksheet_rows(path: Path, name: str | None) -> Rows:
-    with _open(path) as stream, CalamineWorkbook.from_filelike(stream) as book:
+    with _open(path) as stream, CalamineWorkbook.from_filelike(stream, load_merged_cells=True) as book:
         if name is None:
             shown = [tab.name for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
             sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+            # A shorter sheet of one column is a page of notes.
+            longest = max((sheet.height for sheet in sheets if sheet.width > 1), default=0)
+            sheets = [sheet for sheet in sheets if sheet.width > 1 or sheet.height >= longest]
         else:
             sheets = [
                 book.get_sheet_by_name(n) for n in book.sheet_names if column_key(n) == column_key(name)
@@ -167,7 +195,18 @@ def _worksheet_rows(path: Path, name: str | None) -> Rows:
         if len(sheets) > 1 or (name and not sheets):
             raise InputError(f"{path} has the sheets {', '.join(book.sheet_names)}. Set `sheet` to one.")
         for sheet in sheets:
-            yield from enumerate(([_cell_text(cell) for cell in row] for row in sheet.iter_rows()), 1)
+            # Cells merged down a column all hold the top one's value.
+            left, above = (sheet.start or (0, 0))[1], list[str]()
+            merged = {
+                (row, column - left)
+                for (top, column), (bottom, _) in sheet.merged_cell_ranges or ()
+                for row in range(top + 1, bottom + 1)
+            }
+            for row, cells in enumerate(sheet.iter_rows()):
+                above = [
+                    above[at] if (row, at) in merged else _cell_text(cell) for at, cell in enumerate(cells)
+                ]
+                yield row + 1, above
 
 
 def _cell_text(cell: object) -> str:

@@ -1,0 +1,148 @@
+import gzip
+import random
+from datetime import date, datetime
+
+import pytest
+import xlsxwriter
+
+from psi_core.errors import InputError
+
+CLEAN = "日期,age,渠道\n2026-01-05,30,线上\n2026-01-06,,门店\n2026-01-07,41,线上\n"
+ROWS = {
+    "日期": [date(2026, 1, day) for day in (5, 6, 7)],
+    "age": [30, None, 41],
+    "渠道": ["线上", "门店", "线上"],
+}
+FORMS = {
+    "clean": CLEAN,
+    **{code: CLEAN.encode(code) for code in ("utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be")},
+    **{f"delimiter {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", ", ")},
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "sep lines": "sep=;\nsep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Report, January\n\n" + CLEAN,
+    "padded title": "月报,,\n导出时间：,2026-02-01,\n,,\n" + CLEAN,
+    "blank rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "spaces in names": CLEAN.replace("age", " age\u3000"),
+    "joined exports": CLEAN.replace("2026-01-07", "\ufeff日期,age,渠道\n2026-01-07"),
+    "pandas index": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_saved_form_gives_the_clean_rows(read, form):
+    assert read(FORMS[form], date_column="日期") == ROWS
+
+
+def test_forms_combine(read):
+    rng = random.Random(3)
+    for _ in range(30):
+        above = rng.choices(
+            ["\n", "Report\n", '"Two\nlines"\n', '5" disks\n', ",,\n", "x\r"], k=rng.randint(0, 3)
+        )
+        text = (
+            ("".join(above) + CLEAN)
+            .replace(",", rng.choice(",;\t"))
+            .replace("\n", rng.choice(["\n", "\r\n"]))
+        )
+        saved = text.encode(rng.choice(["utf-8", "utf-8", "utf-8-sig", "gb18030", "utf-16"]))
+        assert read(gzip.compress(saved), file="rows.txt.gz") == ROWS, saved
+
+
+def test_chinese_far_below_the_header_is_decoded(read):
+    text = "a,b\n" + f"1,{'x' * 100}\n" * 3000 + "2,北京\n"
+    assert read(text.encode("gbk"))["b"][-1] == "北京"
+
+
+def test_options_override_detection(read):
+    assert read("a~b\n1~台北\n".encode("big5"), encoding="big5", delimiter="~") == {"a": [1], "b": ["台北"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a;b\n1,5;2,5\n3,5;4,5\n", {"a": [1.5, 3.5], "b": [2.5, 4.5]}),
+        ("a,b\nx;y,1\nz;w,2\n", {"a": ["x;y", "z;w"], "b": [1, 2]}),
+        ('a,b\r\n"x\ny",1\r\n', {"a": ["x\ny"], "b": [1]}),
+        ("a,b\n", {"a": [], "b": []}),
+        ("name,2025\nx,y\n", {"name": ["x"], "2025": ["y"]}),
+        ("x\n1\n\n2\n\n\n", {"x": [1, None, 2]}),
+        ('x\n1\n""\n', {"x": [1, None]}),
+        ("x\n\nA\nB\n", {"x": [None, "A", "B"]}),
+        ("x\n1,5\n2,5\n", {"x": [1.5, 2.5]}),
+        ("Title\n\nx\n1\n", {"x": [1]}),
+    ],
+)
+def test_small_tables_keep_their_shape(read, text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b\n1,2\n3\n4,5\n", "line 3: 1 cells"),
+        ("a,b\n1,2\n\n3,4,5\n", "line 4: 3 cells"),
+        ("a,b\n1,2,3\n4,5,6\n", "line 2: 3 cells"),
+        ("a,b,c\n1\n2\n3\n", "line 2: 1 cells"),
+        ("a,b\n" + "1,2\n" * 5000 + "3\n", "line 5002"),
+        ('a,b\n1,"x\n2,3\n', "line 2.*quotes"),
+        ("a,b,A \n1,2,3\n", "duplicate column names: 'a', 'A '"),
+        ("1,2\n3,4\n", "no header"),
+        ("", "no header"),
+        ("a,b\nx,1\n合计,1\n", "row of totals"),
+        (b"PK\x03\x04 and no more", "Cannot read"),
+    ],
+    ids=lambda value: repr(value[:16]),
+)
+def test_a_broken_file_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_an_exact_name_wins(read):
+    assert read("Age,age\n1,2\n", columns=["age"]) == {"age": [2]}
+
+
+def save_workbook(path, **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index + 1, 1, row)
+    return path
+
+
+def test_a_worksheet_keeps_the_types_of_its_cells(read, tmp_path):
+    noon = datetime(2026, 1, 5, 12)
+    rows = [
+        ["Title"],
+        [],
+        ["dt", "x", "code", "ok"],
+        [noon, 1.234, "007", True],
+        ["2026/1/6", "1,5", "a\nb", False],
+    ]
+    path = save_workbook(tmp_path / "book.xlsx", notes=[["Read me"]], data=rows)
+    assert read(path, date_column="dt") == {
+        "dt": [noon, datetime(2026, 1, 6)],
+        "x": [1.234, 1.5],
+        "code": ["007", "a\nb"],
+        "ok": [True, False],
+    }
+
+
+def test_several_tables_need_the_sheet_option(read, tmp_path):
+    path = save_workbook(tmp_path / "book.xlsx", one=[["a", "b"], [1, 2]], two=[["a", "b"], [3, 4]])
+    with pytest.raises(InputError, match=r"one, two.*`sheet`"):
+        read(path)
+    assert read(path, sheet="two") == {"a": [3], "b": [4]}
+
+
+def test_cells_merged_down_a_column_share_their_value(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B2:C2", "Title")
+        sheet.write_column("B3", ["x", 1, 2, 3])
+        sheet.write("C3", "channel")
+        sheet.merge_range("C4:C5", "app")
+    assert read(tmp_path / "book.xlsx") == {"x": [1, 2, 3], "channel": ["app", "app", None]}

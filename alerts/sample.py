@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
-from itertools import cycle, product
+from itertools import product
 from math import log
 from typing import Any, Literal, get_args
 
@@ -67,29 +67,31 @@ def every_sample() -> Iterator[Digest]:
 
 
 def _filled(bare: list[Notice], drift: Notice) -> Iterator[Notice]:
-    checks = cycle(get_args(Finding.model_fields["check"].annotation))
-    comparisons = cycle(["baseline", "previous", "last_week", "trailing_7", "window_7"])
+    failed = {"error": "The column age is not in the source."}
+    details: dict[str, dict[str, Any]] = {
+        "feed": {"factors": ("income", "debt")},
+        "no_data": {"rows": 0},
+        "volume": {"rows": 1500, "usual_rows": 5000},
+        "factor_failed": failed,
+        "run_failed": failed,
+    }
     for notice in bare:
-        finding = Finding(check=next(checks), label="=1", baseline_share=0.01, current_share=0.2)
-        measured = {
-            "findings": (finding,),
-            "comparison": next(comparisons),
-            "segment": {"channel": "app" if notice.incident % 2 else None},
-            "new_values": {"60": 900},
-            "is_score": True,
-            "approval": Approval(cutoff=620, baseline_rate=0.3, current_rate=0.2),
-        }
-        details: dict[str, dict[str, Any]] = {
-            "drift": measured,
-            "trend": measured,
-            "feed": {"factors": ("income", "debt"), "findings": (finding,)},
-            "no_data": {"rows": 0},
-            "volume": {"rows": 1500 * (1 + notice.incident % 7), "usual_rows": 5000},
-        }
-        update = details.get(notice.kind, {"error": "The column age is not in the source."})
-        if update is measured:
-            notice = drift.model_copy(update=notice.model_dump(include={"incident", "event", "kind"}))
-        yield notice.model_copy(update=update)
+        if notice.kind in details:
+            yield notice.model_copy(update=details[notice.kind])
+        else:
+            yield drift.model_copy(update=notice.model_dump(include={"incident", "event", "kind"}))
+    variations: list[dict[str, Any]] = [
+        *(
+            {"findings": (Finding(check=check, label="=1", baseline_share=0.01, current_share=0.2),)}
+            for check in get_args(Finding.model_fields["check"].annotation)
+        ),
+        *({"comparison": name} for name in ("previous", "last_week", "trailing_7", "window_7")),
+        *({"segment": {"channel": value}} for value in ("app", None)),
+        {"new_values": {"60": 900}},
+        {"is_score": True, "approval": Approval(cutoff=620, baseline_rate=0.3, current_rate=0.2)},
+    ]
+    for number, update in enumerate(variations, len(bare)):
+        yield drift.model_copy(update={"incident": number, **update})
 
 
 def _measured(*shares: tuple[str, str, float, float]) -> dict[str, Any]:

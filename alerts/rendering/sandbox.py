@@ -59,17 +59,21 @@ class Sandbox:
             words, name = SimpleNamespace(), f"words.{language}.j2"
             for folder in reversed(self._folders):
                 if (folder / name).is_file():
-                    module = _environment([folder], None).get_template(name).make_module({"words": words})
+                    environment = _environment([folder], None)
+                    module = environment.get_template(name).make_module({"words": words})
                     for key, macro in vars(module).items():
                         if isinstance(macro, Macro):
-                            setattr(words, key, partial(_plain, macro))
+                            setattr(words, key, partial(_plain, environment, macro))
             self._words[language] = words
         return self._words[language]
 
 
-def _plain(macro: Macro, *args: Any, **kwargs: Any) -> str:
+def _plain(environment: _Environment, macro: Macro, *args: Any, **kwargs: Any) -> str:
     # Called straight from a layout, a macro would mark its result as markup, which is not escaped.
-    return macro(*args, **kwargs)
+    try:
+        return macro(*args, **kwargs)
+    except Exception:
+        environment.handle_exception()  # Raises it again, with the template's line numbers.
 
 
 def _escaped(escape: Callable[[str], str], value: object) -> Markup:

@@ -1,0 +1,79 @@
+import shutil
+import subprocess
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import pytest
+import requests
+import tenacity
+
+from alerts.sample import every_sample, sample_digest
+from tests.support.absent import absent
+from tests.support.mailbox import free_port
+from tests.support.services import FakeAlertmanager
+
+
+@pytest.fixture
+def real(tmp_path):
+    program = shutil.which("prometheus-alertmanager") or absent("prometheus-alertmanager is not installed")
+    config = tmp_path / "alertmanager.yml"
+    config.write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
+    address = f"127.0.0.1:{free_port()}"
+    options = [f"--config.file={config}", f"--storage.path={tmp_path}", f"--web.listen-address={address}"]
+
+    @tenacity.retry(wait=tenacity.wait_fixed(0.05), stop=tenacity.stop_after_delay(60), reraise=True)
+    def firing():
+        return requests.get(f"http://{address}/api/v2/alerts", timeout=10).json()
+
+    with subprocess.Popen([program, *options, "--cluster.listen-address="]) as process:
+        try:
+            firing()
+            yield SimpleNamespace(config={"type": "alertmanager", "url": f"http://{address}"}, firing=firing)
+        finally:
+            process.kill()
+
+
+@pytest.mark.slow
+def test_an_incident_is_one_alert_from_warning_to_resolution(real, send):
+    now = datetime.now(UTC)
+    digest = sample_digest("zh", now, "alert")
+
+    def tell(at=now, **changes):
+        notice = digest.notices[0].model_copy(update={"factor": "年龄", "segment": {"渠道": None}, **changes})
+        send(real, digest.model_copy(update={"notices": (notice,)}), now=at, labels={"team": "risk"})
+        return [alert["annotations"]["severity"] for alert in real.firing()]
+
+    assert tell(event="opened", kind="trend", severity="slight") == ["slight"]
+    assert tell(event="escalated", kind="drift", severity="moderate", comparison="previous") == ["moderate"]
+    assert tell(event="escalated", kind="feed", severity="severe") == ["severe"]
+    (alert,) = real.firing()
+    assert alert["labels"] == {
+        "alertname": "PsiFactorDrift",
+        "incident": "1",
+        "monitor": "sample",
+        "factor": "年龄",
+        "segment": "渠道=",
+        "team": "risk",
+    }
+    assert datetime.fromisoformat(alert["endsAt"]) > now + timedelta(days=31)
+    # Our clock may be ahead of Alertmanager's.
+    assert tell(now + timedelta(minutes=3), event="resolved", kind="drift") == []
+
+    for sample in every_sample():
+        send(real, sample, now=now)
+    assert {alert["labels"]["alertname"] for alert in real.firing()} >= {"PsiNoData", "PsiRunFailed"}
+
+
+@pytest.mark.parametrize("path", ["", "/", "/api/v2/alerts"])
+def test_the_url_may_be_the_server_or_its_api(send, path):
+    with FakeAlertmanager() as fake:
+        send(fake, url=fake.url + path, hold="3d")
+    assert fake.accepted[0].json[0]["endsAt"] == "2026-04-05T01:30:00+00:00"
+
+
+def test_a_test_alert_is_apart_from_real_ones_and_soon_over(send, now):
+    with FakeAlertmanager() as fake:
+        send(fake, sample_digest("en", now))
+    alerts = fake.accepted[0].json
+    assert {alert["labels"]["alertname"] for alert in alerts} == {"PsiTest"}
+    assert max(alert["endsAt"] for alert in alerts) == "2026-04-02T01:40:00+00:00"

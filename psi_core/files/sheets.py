@@ -181,17 +181,16 @@ def _text_rows(path: Path, encoding: str | None, delimiter: str, *, spaced: bool
 
 
 def _worksheet_rows(path: Path, name: str | None) -> Rows:
-    with _open(path) as stream, CalamineWorkbook.from_filelike(stream, load_merged_cells=True) as book:
+    with _open(path) as stream, CalamineWorkbook.from_filelike(stream) as book:
+        load = partial(book.get_sheet_by_name, load_merged_cells=True)
         if name is None:
             shown = [tab.name for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+            sheets = [sheet for sheet in map(load, shown) if sheet.height]
             # A shorter sheet of one column is a page of notes.
             longest = max((sheet.height for sheet in sheets if sheet.width > 1), default=0)
             sheets = [sheet for sheet in sheets if sheet.width > 1 or sheet.height >= longest]
         else:
-            sheets = [
-                book.get_sheet_by_name(n) for n in book.sheet_names if column_key(n) == column_key(name)
-            ]
+            sheets = [load(tab) for tab in book.sheet_names if column_key(tab) == column_key(name)]
         if len(sheets) > 1 or (name and not sheets):
             raise InputError(f"{path} has the sheets {', '.join(book.sheet_names)}. Set `sheet` to one.")
         for sheet in sheets:
@@ -199,7 +198,7 @@ def _worksheet_rows(path: Path, name: str | None) -> Rows:
             left, above = (sheet.start or (0, 0))[1], list[str]()
             merged = {
                 (row, column - left)
-                for (top, column), (bottom, _) in sheet.merged_cell_ranges or ()
+                for (top, column), (bottom, _) in sheet.merged_cell_ranges
                 for row in range(top + 1, bottom + 1)
             }
             for row, cells in enumerate(sheet.iter_rows()):

@@ -1,6 +1,7 @@
 """Tells the formats apart, and joins what several files say about a factor."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,7 +44,7 @@ def read_scorecard(paths: Sequence[Path], options: FileOptions | None = None) ->
             raise InputError(f"{file.path} holds no bins.")
         for name, rows in file.factors.items():
             with _naming(f"{file.path}, factor {name!r}"):
-                factor = _interpret(file, rows, exact.get((file.dialect, name), []))
+                factor = _interpret(file, name, rows, exact.get((file.dialect, name), []))
                 origin = origins.setdefault(name, file.path)
                 factors[name] = _join(factors[name], factor, origin) if name in factors else factor
     return factors
@@ -97,20 +98,20 @@ def _from_json(path: Path, data: Any) -> _File:
     return _File(path, "toad", {name: toad.combiner_rows(rule) for name, rule in rules}, exact=True)
 
 
-def _interpret(file: _File, rows: list[Row], exact: list[Row]) -> ImportedFactor:
+def _interpret(file: _File, name: str, rows: list[Row], exact: list[Row]) -> ImportedFactor:
     if file.dialect == "toad":
         return toad.toad_factor(rows if file.exact else toad.card_rows(rows, exact))
     if file.dialect == "optbinning":
         return optbinning.optbinning_factor(rows if file.exact else optbinning.table_rows(rows, exact))
-    # scorecardpy's ranges always start at -inf; brackets in any other factor are part of a category.
-    numeric = any("[-inf," in row.text.lower() for row in rows)
+    # scorecardpy's ranges run to infinity; brackets in any other factor are part of a category.
+    numeric = any(re.search(r"\[-inf,|, *inf\)", row.text, re.IGNORECASE) for row in rows)
     parsed = []
     for row in rows:
         with _naming(f"row {row.number}"):
             plain = file.dialect == "plain"
             members = notation.plain_bin(row.text) if plain else notation.scorecardpy_bin(row.text, numeric)
         parsed.append(replace(members, count=row.count, points=row.points, number=row.number))
-    return assemble(parsed)
+    return assemble(parsed, factor=name)
 
 
 def _members(b: Bin) -> object:

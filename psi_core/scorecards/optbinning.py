@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
 from psi_core.errors import InputError
 from psi_core.scorecards.notation import interval
@@ -19,7 +19,7 @@ Value = str | bool | int | float
 class Variable(BaseModel):
     name: str
     dtype: Literal["numerical", "categorical"]
-    splits: list[float]
+    splits: list[FiniteFloat]
     # Each is a group of categories where the user gave the splits.
     categories: list[Value | list[Value]] | None
     cat_others: list[Value] | None

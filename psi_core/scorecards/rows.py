@@ -54,7 +54,7 @@ def split_at(edges: Sequence[float]) -> list[Row]:
     return [Row(f"[{low} ~ {high})", low, high, True, False) for low, high in ends]
 
 
-def assemble(listed: Sequence[Row], unseen_points: float = 0) -> ImportedFactor:
+def assemble(listed: Sequence[Row], unseen_points: float = 0, factor: str = "") -> ImportedFactor:
     """`unseen_points` are what the tool gives to a category that no bin names."""
     rows = [replace(row) for row in listed]
     numeric = any(row.low is not None for row in rows)
@@ -68,7 +68,7 @@ def assemble(listed: Sequence[Row], unseen_points: float = 0) -> ImportedFactor:
             row.names = tuple(_single_number(name, row) for name in row.names)
     _refuse_repeats(rows)
     if numeric:
-        _tile(rows)
+        _tile(rows, factor)
     else:
         _add_spellings(rows)
     counted, scored = rows[0].count is not None, rows[0].points is not None
@@ -118,16 +118,18 @@ def _refuse_repeats(rows: list[Row]) -> None:
 
 
 def _add_spellings(rows: list[Row]) -> None:
-    """Tools print a number or a flag as 1.0 or True, which in data is the category 1."""
+    """Tools print a number or a flag as 1.0 or True, which in data is the category 1; editors pad cells."""
     taken = {name for row in rows for name in row.names}
     for row in rows:
         for name in row.names:
-            plain = {"True": "1", "False": "0"}.get(name, re.sub(r"^(-?\d+)\.0$", r"\1", name))
+            plain = {"True": "1", "False": "0"}.get(
+                name, re.sub(r"^(-?\d+)\.0$", r"\1", name.strip() or name)
+            )
             row.names += () if plain in taken else (plain,)
             taken.add(plain)
 
 
-def _tile(rows: list[Row]) -> None:
+def _tile(rows: list[Row], factor: str) -> None:
     """Settle which bin takes each edge, and open the outer ones."""
     ranges = sorted((row for row in rows if row.low is not None), key=lambda row: (row.low, row.high))
     singles = {float(row.names[0]): row for row in rows if row.low is None and len(row.names) == 1}
@@ -161,7 +163,9 @@ def _tile(rows: list[Row]) -> None:
             fault = "leave a gap" if end < start else "overlap"
             raise InputError(f"{below} and {above} {fault}. Start each range where the last ends. {_QUOTES}")
     if (first.low, last.high) != (-math.inf, math.inf):
-        logger.warning("The outer bins, %s and %s, also take all values beyond them.", first, last)
+        if first is last:
+            raise InputError(f"{first} is its only range. Add the others, under the same factor name.")
+        logger.warning("Factor %r: %s and %s also take all values beyond them.", factor, first, last)
     first.low, last.high = -math.inf, math.inf
 
 

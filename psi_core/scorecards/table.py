@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
+from unicodedata import normalize
 
 import duckdb
 
@@ -42,6 +43,7 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
             f"{path} is no export of toad, scorecardpy or optbinning, and lacks a `factor` or `bin` column."
         )
     factors: dict[str, list[Row]] = {}
+    spellings: dict[str, str] = {}
     name = ""
     for number, record in enumerate(records, 1):
         factor, text, count, points = (record.get(key) for key in found.values())
@@ -49,6 +51,9 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
         name = _text(factor, f"{path}, row {number}").strip() or name
         if not name:
             raise InputError(f"{path}, row {number} names no factor.")
+        spelled = spellings.setdefault(column_key(normalize("NFKC", name)), name)
+        if spelled != name:
+            raise InputError(f"{path}, row {number}: {name!r} is also spelled {spelled!r}. Use one spelling.")
         place = f"{path}, factor {name!r}, row {number}"
         row = Row(
             _text(text, place), count=_figure(count, place), points=_figure(points, place), number=number
@@ -58,11 +63,15 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
             rows.append(row)
     texts = [[row.text for row in rows] for rows in factors.values()]
     dialect: Dialect = "plain"
-    if "is_special_values" in keys or "basepoints" in factors or "%,%" in str(texts):
+    if (
+        "is_special_values" in keys
+        or "%,%" in str(texts)
+        or ("basepoints" in factors and "[-inf," in str(texts))
+    ):
         dialect = "scorecardpy"
     elif any(map(is_scorecard_table, texts)):
         dialect = "optbinning"
-    elif sorted(keys) == ["name", "score", "value"]:
+    elif sorted(keys) == ["name", "score", "value"] and "[-inf ~ " in str(texts):
         dialect = "toad"
     return dialect, {n: rows for n, rows in factors.items() if len(rows) > 1 or n.lower() not in _CONSTANTS}
 

@@ -55,5 +55,6 @@ def toad_factor(listed: Sequence[Row]) -> ImportedFactor:
     ]
     if takers:
         rows[takers[0]].missing = True
-    rows = [row for row in rows if row.low is not None or row.names or row.missing or row.rest]
+    # An edge that is infinite or repeated leaves a bin that nothing can fall in.
+    rows = [row for row in rows if row.low not in (None, row.high) or row.names or row.missing or row.rest]
     return assemble(rows, unseen_points=min((row.points or 0 for row in listed), default=0))

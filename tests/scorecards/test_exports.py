@@ -128,6 +128,7 @@ def test_json_loads_as_windows_saves_it(tmp_path, encoding, given):
     ("rule", "expected"),
     [
         ("[]", ["(present), (missing)", "(invalid)"]),
+        ("[-Infinity, 5, 5, Infinity]", ["<5, (missing)", "≥5", "(invalid)"]),
         ("[-1, 5]", ["<−1", "−1 to 5, (missing)", "≥5", "(invalid)"]),
         ('["[-inf ~ 5.0)", "[5.0 ~ inf)", "nan"]', ["<5", "≥5", "(missing)", "(invalid)"]),
         ('[["a", "None"], ["b"]]', ["a, None, (missing)", "b", "(other)"]),
@@ -155,6 +156,7 @@ def test_toad_rules_written_by_hand(tmp_path, rule, expected):
         (json.dumps({"x": list(range(200))}), "limit is 200 bins"),
         (json.dumps({f"x{i}": [] for i in range(5001)}), "5,000 factors"),
         ((EXPORTS / "optbinning_0.json").read_text().replace('"age"', '""'), '"name" is empty'),
+        ((EXPORTS / "optbinning_3.json").read_text().replace("1.5", "NaN"), "at 'splits'"),
         ((EXPORTS / "optbinning_0.json").read_text().replace("36.5, ", ""), "5 bins but 6 counts"),
     ],
     ids=lambda text: text[:20],

@@ -81,6 +81,7 @@ def test_excel_with_chinese_headers_merged_cells_and_subtotals(tmp_path):
     [
         (["<30", "≥31"], [1, 1], r"row 1 \('<30'\) and row 2 \('≥31'\) leave a gap"),
         (["<30", ">30"], [1, 1], "row 1 .* leave a gap"),
+        (["<30", "missing"], [1, 1], "row 1 .* its only range"),
         (["≤30", "≥30"], [1, 1], "row 1 .* overlap"),
         (["<30", "<30", "≥30"], [1, 1, 1], "row 1 .* row 2 .* overlap"),
         (["a", "b, a"], [1, 1], "row 1 .* row 2 .* both hold 'a'"),
@@ -106,3 +107,27 @@ def test_a_file_of_data_or_an_absent_one_is_refused(read, tmp_path):
         read([(30, 5000)], header=("age", "income"))
     with pytest.raises(InputError, match="Cannot read"):
         read_scorecard([tmp_path / "absent.csv"])
+
+
+@pytest.mark.parametrize("spelling", ["AGE", "ａｇｅ"])
+def test_two_spellings_do_not_split_a_factor(read, spelling):
+    with pytest.raises(InputError, match=r"row 3: .* also spelled 'age'"):
+        read([("age", "<30", 1), ("age", "≥30", 1), (spelling, "A", 1)])
+
+
+def test_closed_outer_bins_are_opened_with_a_warning(read, caplog):
+    assert labels(read([("age", "[18, 30)", 1), ("age", "[30, 70)", 1)])["age"]).startswith("<30 | ≥30")
+    assert "Factor 'age': row 1 ('[18, 30)') and row 2" in caplog.text
+
+
+def test_a_plain_table_may_borrow_the_words_of_a_tool(read):
+    factors = read(
+        [("basepoints", "", 500), ("age", "<30", 1), ("age", "≥30", 2)], ("name", "value", "score")
+    )
+    assert {name: factor.binning.kind for name, factor in factors.items()} == {"age": "numeric"}
+
+
+def test_padded_categories_of_a_tool_match_either_way(read):
+    factor = read([("grade", " A%,%B", 1), ("grade", " missing", 2)])["grade"]
+    assert set(factor.binning.bins[0].categories) == {" A", "A", "B"}
+    assert factor.counts.missing == 2

@@ -24,6 +24,10 @@ class UnavailableError(WarehouseError):
     """A source is down, not ready or changing under the query: trying again may help."""
 
 
+class TimedOutError(WarehouseError):
+    """A query passed its time limit."""
+
+
 class HistoryError(PsiError):
     """The history database cannot be read or written."""
 

@@ -9,6 +9,8 @@ MAX_SEGMENTS = 50
 MAX_BASELINE_SEGMENTS = 40
 MAX_PERIODS = 3_700
 MAX_WINDOW = 366
+# Names are part of the history's key, whose size MySQL limits.
+MAX_NAME_LENGTH = 128
 # Above this many baseline rows, edges come from a sample. Counts never do.
 SAMPLE_ROWS = 200_000
 # A raw value that fewer rows share could identify a person, so messages do not name it.

@@ -55,8 +55,7 @@ class Alertmanager(HttpChannel):
         for name in labels:
             if name in _OWN_LABELS or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
                 raise ValueError(
-                    f"'{name}' cannot be a label: use letters, digits and _, "
-                    f"and none of {', '.join(_OWN_LABELS)}"
+                    f"'{name}' cannot be a label: use letters, digits and _, and none of {', '.join(_OWN_LABELS)}"
                 )
         return labels
 

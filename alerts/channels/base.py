@@ -79,7 +79,5 @@ class BaseChannel(Strict):
         """What would be sent, for a terminal."""
 
     @abstractmethod
-    def send(
-        self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None
-    ) -> None:
+    def send(self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None) -> None:
         """Make one attempt, or raise `DeliveryError`. `only` is the `remaining` of an earlier one."""

@@ -44,9 +44,7 @@ def paragraphs(*texts: str | None) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def check_code(
-    reply: Reply, key: str, *, passing: Mapping[str, float | None], fixes: Mapping[str, str]
-) -> None:
+def check_code(reply: Reply, key: str, *, passing: Mapping[str, float | None], fixes: Mapping[str, str]) -> None:
     """Robots put the outcome in the body. `passing` maps the codes worth a retry to the time to wait."""
     if key not in reply.fields:
         # Under 2xx this is a proxy or a login page answering in the robot's place.

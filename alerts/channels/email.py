@@ -58,9 +58,7 @@ class Email(BaseChannel):
 
         return readable(compose(digest, templates, self.sender, self.to))
 
-    def send(
-        self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None
-    ) -> None:
+    def send(self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None) -> None:
         from alerts.channels.mime import address_of, compose
         from alerts.channels.smtp import deliver
 

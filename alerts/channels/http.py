@@ -82,9 +82,7 @@ class Reply:
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
-    def failure(
-        self, *, retryable: bool | None = None, wait: float | None = None, fix: str = ""
-    ) -> DeliveryError:
+    def failure(self, *, retryable: bool | None = None, wait: float | None = None, fix: str = "") -> DeliveryError:
         """This reply as an error. Unless told, the status says whether trying again may help."""
         if retryable is None:
             retryable = self.status in (408, 425, 429) or self.status >= 500
@@ -105,9 +103,7 @@ class HttpChannel(BaseChannel):
     headers: Headers = Field(default_factory=dict)
     """Extra request headers, such as a gateway's Authorization. Their values are secrets."""
 
-    def send(
-        self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None
-    ) -> None:
+    def send(self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None) -> None:
         from alerts.channels.posting import post
 
         try:

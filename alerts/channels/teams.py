@@ -38,8 +38,7 @@ class Teams(ChatChannel):
         if tags:
             body.append({"type": "TextBlock", "text": " ".join(tags.values()), "wrap": True})
         entities = [
-            {"type": "mention", "text": tag, "mentioned": {"id": name, "name": name}}
-            for name, tag in tags.items()
+            {"type": "mention", "text": tag, "mentioned": {"id": name, "name": name}} for name, tag in tags.items()
         ]
         card = {
             "type": "AdaptiveCard",

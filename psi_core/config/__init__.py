@@ -1,0 +1,1 @@
+"""The models of the YAML config, and its loader."""

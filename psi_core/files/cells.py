@@ -84,9 +84,9 @@ def read_values(
     # Most text columns show themselves by their first letters, without the full analysis.
     other = f"(?i)({_CURRENCY}|true|false|inf|{'|'.join(filter(None, map(re.escape, MISSING)))}).*"
     worded = f"regexp_matches({cell}, '^\\pL') AND NOT {matches(cell, other)}"
-    if connection.sql(
-        f"SELECT 1 - avg(({worded})::INT) < {numbers.NUMERIC_SHARE - 0.01} FROM {table}"
-    ).fetchall()[0][0]:
+    if connection.sql(f"SELECT 1 - avg(({worded})::INT) < {numbers.NUMERIC_SHARE - 0.01} FROM {table}").fetchall()[0][
+        0
+    ]:
         return None
     [(present, booleans, count, codes, whole, point, comma, unsure, dotted)] = connection.sql(f"""
         WITH counted AS (SELECT {cell} AS cell, count(*) AS n FROM {table} GROUP BY ALL),

@@ -23,9 +23,7 @@ def column_key(name: str) -> str:
     return " ".join(trim(name).split()).casefold()
 
 
-def line_up(
-    headers: Mapping[Path, Sequence[str]], wanted: Collection[str] | None
-) -> dict[Path, dict[str, int]]:
+def line_up(headers: Mapping[Path, Sequence[str]], wanted: Collection[str] | None) -> dict[Path, dict[str, int]]:
     """For each file, the position of each wanted column by its key."""
     positions = {path: _pick(path, header, wanted) for path, header in headers.items()}
     keys = {key for found in positions.values() for key in found}

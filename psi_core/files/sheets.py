@@ -202,9 +202,7 @@ def _worksheet_rows(path: Path, name: str | None) -> Rows:
                 for row in range(top + 1, bottom + 1)
             }
             for row, cells in enumerate(sheet.iter_rows()):
-                above = [
-                    above[at] if (row, at) in merged else _cell_text(cell) for at, cell in enumerate(cells)
-                ]
+                above = [above[at] if (row, at) in merged else _cell_text(cell) for at, cell in enumerate(cells)]
                 yield row + 1, above
 
 

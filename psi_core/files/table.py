@@ -74,14 +74,10 @@ class SheetTable:
         doubles = set(plain)
         for key, cell in self.cells.items():
             if key not in plain and (typed := self._read(key, pattern, key == date_key, timezone)):
-                self.connection.execute(
-                    f"ALTER TABLE {self.table} ALTER {cell} TYPE {typed.kind} USING {typed.sql}"
-                )
+                self.connection.execute(f"ALTER TABLE {self.table} ALTER {cell} TYPE {typed.kind} USING {typed.sql}")
                 doubles |= {key} if typed.kind == "DOUBLE" else set()
         whole = doubles - self._having(doubles, f"{{0}} <> trunc({{0}}) OR abs({{0}}) >= {EXACT}")
-        return {
-            self.titles[key]: f"{cell}::BIGINT" if key in whole else cell for key, cell in self.cells.items()
-        }
+        return {self.titles[key]: f"{cell}::BIGINT" if key in whole else cell for key, cell in self.cells.items()}
 
     def _head(self, key: str) -> Iterator[str]:
         """The first cells of a column that are not missing."""
@@ -100,9 +96,7 @@ class SheetTable:
         return {key for key, found in zip(keys, met, strict=True) if found}
 
     def _refuse_totals(self) -> None:
-        last = (
-            f"SELECT source FROM {self.table} GROUP BY source HAVING min(rowid) FILTER (total) = max(rowid)"
-        )
+        last = f"SELECT source FROM {self.table} GROUP BY source HAVING min(rowid) FILTER (total) = max(rowid)"
         if found := self.connection.sql(last).fetchall():
             raise InputError(f"{found[0][0]} ends with a row of totals. Remove that row.")
 
@@ -111,9 +105,7 @@ class SheetTable:
         if is_date:
             return read_dates(*column, title, self.options.date_format, timezone)
         place = f"{pattern}, column {title!r}"
-        typed = read_values(
-            *column, place, decimal=self.options.decimal, marks=self.marks, points=self.points
-        )
+        typed = read_values(*column, place, decimal=self.options.decimal, marks=self.marks, points=self.points)
         # Dates have four digits, and digits alone here are codes.
         shapes = {sum(map(str.isdigit, cell)) >= 4 and not cell.isdigit() for cell in self._head(key)}
         if not typed and shapes == {True}:
@@ -146,9 +138,7 @@ class SheetTable:
             values.append(plain_number(field, points=points) if key in plain else field)
         # Blank rows go, as do the further headers of joined exports. The first cell clears most rows.
         line = f"trim(concat({', '.join(fields)}), ' \t\ufeff')"
-        usual = (
-            f"f0 >= '!' AND f0 < '\ufeff' AND NOT starts_with(f0, {literal(trim(sheet.header[0]) or ' ')})"
-        )
+        usual = f"f0 >= '!' AND f0 < '\ufeff' AND NOT starts_with(f0, {literal(trim(sheet.header[0]) or ' ')})"
         keep = f"if({usual}, true, {line} NOT IN ('', {literal(trim(''.join(sheet.header)))}))"
         self.connection.execute(f"""
             INSERT INTO {self.table} SELECT {", ".join(values)}

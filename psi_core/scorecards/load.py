@@ -34,9 +34,7 @@ def read_scorecard(paths: Sequence[Path], options: FileOptions | None = None) ->
     files = sorted((_read(path, options or FileOptions()) for path in paths), key=lambda file: not file.exact)
     if len({name for file in files for name in file.factors}) > MAX_FACTORS:
         raise InputError(f"The files hold more than {MAX_FACTORS:,} factors, which is the limit.")
-    exact = {
-        (file.dialect, name): rows for file in files if file.exact for name, rows in file.factors.items()
-    }
+    exact = {(file.dialect, name): rows for file in files if file.exact for name, rows in file.factors.items()}
     factors: dict[str, ImportedFactor] = {}
     origins: dict[str, Path] = {}
     for file in files:
@@ -91,9 +89,7 @@ def _from_json(path: Path, data: Any) -> _File:
         return _File(path, "optbinning", {variable.name: variable.rows()}, exact=True)
     if isinstance(data, dict) and any(isinstance(value, dict) for value in data.values()):
         cards = TypeAdapter(dict[str, dict[str, float]]).validate_python(data).items()
-        return _File(
-            path, "toad", {name: [Row(t, points=p) for t, p in card.items()] for name, card in cards}
-        )
+        return _File(path, "toad", {name: [Row(t, points=p) for t, p in card.items()] for name, card in cards})
     rules = TypeAdapter(dict[str, toad.Rule]).validate_python(data, strict=True).items()
     return _File(path, "toad", {name: toad.combiner_rows(rule) for name, rule in rules}, exact=True)
 
@@ -122,9 +118,7 @@ def _join(first: ImportedFactor, second: ImportedFactor, origin: Path) -> Import
     ours, theirs = ([_members(b) for b in factor.binning.bins] for factor in (first, second))
     for b in second.binning.bins + first.binning.bins:
         if _members(b) not in ours or _members(b) not in theirs:
-            raise InputError(
-                f"its bins differ from those in {origin}, at {b.label}. Export both from one fit."
-            )
+            raise InputError(f"its bins differ from those in {origin}, at {b.label}. Export both from one fit.")
     order = [theirs.index(members) for members in ours]
     counts = second.counts and second.counts._replace(bins=tuple(second.counts.bins[i] for i in order))
     points = second.points and tuple(second.points[i] for i in order)

@@ -42,9 +42,7 @@ def interval(text: str) -> Row | None:
 
 def scorecardpy_bin(text: str, numeric: bool) -> Row:
     members = [
-        Row(missing=True)
-        if name.strip() in ("missing", "")
-        else (numeric and interval(name)) or Row(names=(name,))
+        Row(missing=True) if name.strip() in ("missing", "") else (numeric and interval(name)) or Row(names=(name,))
         for name in text.split("%,%")
     ]
     return _joined(text, members)

@@ -62,9 +62,7 @@ def is_scorecard_table(texts: Sequence[str]) -> bool:
     if len(texts) < 3 or texts[-1] != "Missing":
         return False
     named = not interval(texts[-2]) and parse_number(texts[-2]) is None and texts[-2][:1].isalpha()
-    return texts[-2] == "Special" or (
-        named and texts[0].startswith(("(-inf, ", "['")) and texts[-2] != "else"
-    )
+    return texts[-2] == "Special" or (named and texts[0].startswith(("(-inf, ", "['")) and texts[-2] != "else")
 
 
 def table_rows(table: Sequence[Row], exact: Sequence[Row]) -> list[Row]:

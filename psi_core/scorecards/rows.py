@@ -122,9 +122,7 @@ def _add_spellings(rows: list[Row]) -> None:
     taken = {name for row in rows for name in row.names}
     for row in rows:
         for name in row.names:
-            plain = {"True": "1", "False": "0"}.get(
-                name, re.sub(r"^(-?\d+)\.0$", r"\1", name.strip() or name)
-            )
+            plain = {"True": "1", "False": "0"}.get(name, re.sub(r"^(-?\d+)\.0$", r"\1", name.strip() or name))
             row.names += () if plain in taken else (plain,)
             taken.add(plain)
 
@@ -134,9 +132,7 @@ def _tile(rows: list[Row], factor: str) -> None:
     ranges = sorted((row for row in rows if row.low is not None), key=lambda row: (row.low, row.high))
     singles = {float(row.names[0]): row for row in rows if row.low is None and len(row.names) == 1}
     for row in ranges:
-        if row.low is None or not (
-            row.low < row.high or (row.low == row.high and row.has_low and row.has_high)
-        ):
+        if row.low is None or not (row.low < row.high or (row.low == row.high and row.has_low and row.has_high)):
             raise InputError(f"{row} is an empty range. Put the lower end first.")
     first, last = ranges[0], ranges[-1]
     # Labels such as 30–40 are closed on the side that ≤30 or >50 shows.

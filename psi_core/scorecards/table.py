@@ -55,19 +55,13 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
         if spelled != name:
             raise InputError(f"{path}, row {number}: {name!r} is also spelled {spelled!r}. Use one spelling.")
         place = f"{path}, factor {name!r}, row {number}"
-        row = Row(
-            _text(text, place), count=_figure(count, place), points=_figure(points, place), number=number
-        )
+        row = Row(_text(text, place), count=_figure(count, place), points=_figure(points, place), number=number)
         rows = factors.setdefault(name, [])
         if not (row.text.strip().lower() in _TOTALS and row.count == sum(r.count or 0 for r in rows)):
             rows.append(row)
     texts = [[row.text for row in rows] for rows in factors.values()]
     dialect: Dialect = "plain"
-    if (
-        "is_special_values" in keys
-        or "%,%" in str(texts)
-        or ("basepoints" in factors and "[-inf," in str(texts))
-    ):
+    if "is_special_values" in keys or "%,%" in str(texts) or ("basepoints" in factors and "[-inf," in str(texts)):
         dialect = "scorecardpy"
     elif any(map(is_scorecard_table, texts)):
         dialect = "optbinning"
@@ -79,9 +73,7 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
 def _text(cell: object, place: str) -> str:
     # Typing may have read the group 1,2 as 1.2 or the range 1-3 as a day, which cannot be undone.
     if not isinstance(cell, str | int | None):
-        raise InputError(
-            f"{place}: a name or bin reads as {cell}, a number or date. Put it in double quotes."
-        )
+        raise InputError(f"{place}: a name or bin reads as {cell}, a number or date. Put it in double quotes.")
     return "" if cell is None else category_name(cell)
 
 

@@ -20,8 +20,7 @@ def combiner_rows(rule: Rule) -> list[Row]:
         return [*split_at(edges[:-1]), Row("nan", missing=True)] if apart else split_at(edges)
     groups = [group if isinstance(group, list) else str(group) for group in rule]
     return [
-        _labelled(group) if isinstance(group, str) else _group(tuple(map(category_name, group)))
-        for group in groups
+        _labelled(group) if isinstance(group, str) else _group(tuple(map(category_name, group))) for group in groups
     ]
 
 
@@ -47,11 +46,7 @@ def toad_factor(listed: Sequence[Row]) -> ImportedFactor:
     takers = [
         *(i for i, row in enumerate(listed) if row.missing),
         *(i for word in _MISSING for i, row in enumerate(listed) if word in row.names),
-        *(
-            i
-            for i, row in enumerate(listed)
-            if row.rest or (row.low is not None and row.low <= -1 < row.high)
-        ),
+        *(i for i, row in enumerate(listed) if row.rest or (row.low is not None and row.low <= -1 < row.high)),
     ]
     if takers:
         rows[takers[0]].missing = True

@@ -15,8 +15,9 @@ from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.bins import NAMED_OTHERS, Bin, Binning, Counts, other_bin_grew
 from psi_core.stats.columns import as_column, table_columns
 from psi_core.stats.counting import count, frequent_categories
-from psi_core.stats.fitting import BinSpec, fit_binning, require_fit
+from psi_core.stats.fitting import fit_binning, require_fit
 from psi_core.stats.result import Result
+from psi_core.stats.spec import BinSpec
 
 T = TypeVar("T")
 _FORMAT = 1
@@ -81,9 +82,7 @@ def _freeze(values: Any, spec: BinSpec) -> tuple[Binning, Counts]:
     return binning, counts
 
 
-def _score(
-    name: str | None, binning: Binning, baseline: Counts, values: Any, epsilon: float | None
-) -> Result:
+def _score(name: str | None, binning: Binning, baseline: Counts, values: Any, epsilon: float | None) -> Result:
     column = as_column(values)
     if not len(column):
         raise InputError("The current sample has no rows.")
@@ -147,29 +146,21 @@ class Baseline:
         columns = table_columns(current)
         shared = {name: columns[name] for name in self.factors if name in columns}
         if not shared:
-            raise InputError(
-                f"The current table has none of the baseline's factors: {', '.join(self.factors)}."
-            )
+            raise InputError(f"The current table has none of the baseline's factors: {', '.join(self.factors)}.")
         results, _ = _each_column(lambda name, v: _score(name, *self.factors[name], v, epsilon), shared)
-        absent = {
-            name: "the current table has no such column." for name in self.factors if name not in shared
-        }
+        absent = {name: "the current table has no such column." for name in self.factors if name not in shared}
         return Comparison(results, self.left_out | absent)
 
     def to_json(self) -> str:
         factors = {name: [binning.to_dict(), n.to_list()] for name, (binning, n) in self.factors.items()}
-        return json.dumps(
-            {"format": _FORMAT, "factors": factors, "left_out": self.left_out}, ensure_ascii=False
-        )
+        return json.dumps({"format": _FORMAT, "factors": factors, "left_out": self.left_out}, ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         try:
             data = json.loads(text)
             if data["format"] == _FORMAT:
-                factors = {
-                    k: (Binning.from_dict(b), Counts.from_list(n)) for k, (b, n) in data["factors"].items()
-                }
+                factors = {k: (Binning.from_dict(b), Counts.from_list(n)) for k, (b, n) in data["factors"].items()}
                 return cls(factors, data["left_out"])
         except (KeyError, TypeError, ValueError):
             raise InputError("This is not the JSON that Baseline.to_json() writes.") from None
@@ -192,9 +183,7 @@ def fit(
         if name not in columns:
             raise InputError(f"The baseline has no column '{name}'.{did_you_mean(str(name), columns)}")
     specs = {name: BinSpec(**{**binning, **options}) for name, options in own.items()}
-    frozen, unfit = _each_column(
-        lambda name, v: _freeze(v, specs[name]), {name: columns[name] for name in own}
-    )
+    frozen, unfit = _each_column(lambda name, v: _freeze(v, specs[name]), {name: columns[name] for name in own})
     if not frozen:
         raise InputError(" ".join(["The baseline has no usable column.", *map(": ".join, unfit.items())]))
     return Baseline(frozen, unfit)
@@ -211,9 +200,7 @@ def compare(
     return fit(baseline, factors, **binning).compare(current, epsilon)
 
 
-def _each_column(
-    work: Callable[[str, Any], T], columns: dict[str, Any]
-) -> tuple[dict[str, T], dict[str, str]]:
+def _each_column(work: Callable[[str, Any], T], columns: dict[str, Any]) -> tuple[dict[str, T], dict[str, str]]:
     """What the work gave for each column, and why it gave nothing for those unfit to monitor."""
 
     def attempt(name: str) -> T | UnfitError:

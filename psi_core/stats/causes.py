@@ -33,7 +33,7 @@ def mix_and_within(
     # A segment on one side only takes that side's distribution for both, so it is all mix.
     shapes = np.where(rows > 0, shapes, shapes[::-1])
 
-    overall = Measures(*counts.sum(axis=1), epsilon)
+    overall = Measures(counts[0].sum(axis=0), counts[1].sum(axis=0), epsilon)
     change = overall.shares[1] - overall.shares[0]
     worth = np.divide(overall.contributions, change, out=np.zeros_like(change), where=change != 0)
     # The changes in weight sum to zero, so centring moves credit between segments and keeps the total.

@@ -56,9 +56,7 @@ def _is_text_type(arrow_type: Any) -> bool:
 
 
 def is_text(column: Column) -> bool:
-    return isinstance(column, pa.Array) and (
-        _is_text_type(column.type) or pa.types.is_dictionary(column.type)
-    )
+    return isinstance(column, pa.Array) and (_is_text_type(column.type) or pa.types.is_dictionary(column.type))
 
 
 def is_temporal(column: Column) -> bool:

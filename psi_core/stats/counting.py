@@ -52,9 +52,7 @@ def _count_before_cuts(grid: Grid, values: Numbers, invalid: int) -> Cells:
     tallies = np.zeros(len(grid.cuts) + 1, np.int64)
     for block in _blocks(values):
         tallies += [*map(np.count_nonzero, _before_each_cut(grid, block)), np.count_nonzero(np.isnan(block))]
-    return grid.cells(
-        tallies[None, :-1], tallies[-1:] - invalid, np.array([invalid]), np.array([len(values)])
-    )
+    return grid.cells(tallies[None, :-1], tallies[-1:] - invalid, np.array([invalid]), np.array([len(values)]))
 
 
 def _numeric_cells(grid: Grid, values: Numbers, invalid: NDArray[np.bool_] | None) -> NDArray[Any]:

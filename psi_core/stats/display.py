@@ -22,9 +22,7 @@ def bin_chart(title: str, bins: Sequence[tuple[str, float, float, float]]) -> st
         for label, before, now, drift in bins
         if before or now
     )
-    legend = (
-        f'<span style="color:{_BASELINE}">■</span> baseline <span style="color:{_CURRENT}">■</span> current'
-    )
+    legend = f'<span style="color:{_BASELINE}">■</span> baseline <span style="color:{_CURRENT}">■</span> current'
     return (
         f"<p><b>{escape(title)}</b></p><table><tr><th>bin</th><th>{legend}</th>"
         f"<th>share of rows</th><th>share of drift</th></tr>{rows}</table>"

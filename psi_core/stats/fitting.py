@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from psi_core.errors import InputError, UnfitError
-from psi_core.limits import MAX_BINS, MAX_CATEGORIES
+from psi_core.limits import MAX_CATEGORIES
 from psi_core.stats import numbers
 from psi_core.stats.bins import Bin, Binning, Counts, Cut, FactorKind
 from psi_core.stats.columns import (
@@ -26,59 +23,13 @@ from psi_core.stats.columns import (
 )
 from psi_core.stats.counting import frequent_categories
 from psi_core.stats.labels import labelled, percent
+from psi_core.stats.spec import BinSpec
 
 _MIN_TIED_ROWS = 10
 MISSING_BIN = Bin("", "missing", missing=True)
 INVALID_BIN = Bin("", "invalid", rest=True)
 OTHER_BIN = Bin("", "other", rest=True)
 _PRESENCE = Binning("presence", labelled([Bin("", "present", rest=True), MISSING_BIN]))
-
-
-@dataclass(frozen=True)
-class BinSpec:
-    """How the user wants a factor binned."""
-
-    bins: int = 10
-    strategy: Literal["equal_freq", "equal_width"] = "equal_freq"
-    edges: Sequence[float] | None = None
-    special: Sequence[float] = ()
-    closed: Literal["left", "right"] = "left"
-    kind: Literal["numeric", "categorical"] | None = None
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.bins, Integral) or not 2 <= self.bins <= MAX_BINS:
-            raise InputError(
-                f"bins must be a whole number from 2 to {MAX_BINS}; to give cut points, use edges."
-            )
-        for name, allowed in [
-            ("strategy", ("equal_freq", "equal_width")),
-            ("closed", ("left", "right")),
-            ("kind", ("numeric", "categorical", None)),
-        ]:
-            if getattr(self, name) not in allowed:
-                raise InputError(f"{name} must be {allowed[0]} or {allowed[1]}, not {getattr(self, name)!r}.")
-        special = tuple(sorted(set(_floats("special", self.special))))
-        if not all(map(math.isfinite, special)):
-            raise InputError("special must hold finite numbers; missing values already have a bin.")
-        object.__setattr__(self, "special", special)
-        if self.edges is not None:
-            edges = _floats("edges", self.edges)
-            if any(map(math.isnan, edges)) or any(a >= b for a, b in pairwise(edges)):
-                raise InputError("edges must be in rising order, without repeats.")
-            if self.kind == "categorical":
-                raise InputError("A categorical factor has no edges; remove one of the two settings.")
-            # The outer bins are open anyway, so ±inf at the ends adds nothing.
-            object.__setattr__(self, "edges", tuple(filter(math.isfinite, edges)))
-
-
-def _floats(name: str, values: Sequence[float]) -> list[float]:
-    try:
-        floats = [float(value) for value in np.atleast_1d(values)]
-    except (TypeError, ValueError):
-        raise InputError(f"{name} must be a list of numbers.") from None
-    if len(floats) >= MAX_BINS:
-        raise InputError(f"{name} has {len(floats):,} values; the limit is {MAX_BINS - 1}.")
-    return floats
 
 
 def fit_binning(column: Column, spec: BinSpec) -> Binning:
@@ -92,9 +43,7 @@ def infer_kind(column: Column, spec: BinSpec) -> FactorKind:
     if spec.kind == "categorical":
         return "categorical"
     if is_temporal(column):
-        raise UnfitError(
-            "unfit to monitor: it holds dates or times. Turn it into a number, such as an age in days."
-        )
+        raise UnfitError("unfit to monitor: it holds dates or times. Turn it into a number, such as an age in days.")
     if not is_text(column):
         return "numeric" if isinstance(column, np.ndarray) or _is_number_type(column.type) else "categorical"
     names, rows = category_rows(column)
@@ -159,9 +108,7 @@ def numeric_binning(ordered: Numbers, spec: BinSpec, extent: tuple[float, float]
         edges = _quantiles(ordered, spec.bins - len(tied))
     cuts = {Cut(edge, spec.closed == "right") for edge in edges}
     special = [Bin("", "special", values=(value,)) for value in spec.special]
-    return Binning(
-        "numeric", labelled([*_ranges(cuts, tied, ordered), *special, MISSING_BIN, INVALID_BIN]), extent
-    )
+    return Binning("numeric", labelled([*_ranges(cuts, tied, ordered), *special, MISSING_BIN, INVALID_BIN]), extent)
 
 
 def _take_ties(ordered: Numbers, bins: int) -> tuple[list[float], Numbers]:

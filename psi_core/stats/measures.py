@@ -58,9 +58,7 @@ class Measures:
     @cached_property
     def drift_shares(self) -> Floats:
         psi = self.psi[..., None]
-        return np.asarray(
-            np.divide(self.contributions, psi, out=np.zeros_like(self.contributions), where=psi > 0)
-        )
+        return np.asarray(np.divide(self.contributions, psi, out=np.zeros_like(self.contributions), where=psi > 0))
 
     @property
     def _noise(self) -> tuple[Floats, Floats]:

@@ -5,9 +5,7 @@ import re
 import numpy as np
 
 # Lengths are bounded so that no match overflows a double, which some engines answer with an error.
-NUMBER_PATTERN = (
-    "^ *[+-]?([0-9]{1,40}([.][0-9]{0,40})?|[.][0-9]{1,40})([eE][+-]?([01]?[0-9]{1,2}|2[0-5][0-9]))? *$"
-)
+NUMBER_PATTERN = "^ *[+-]?([0-9]{1,40}([.][0-9]{0,40})?|[.][0-9]{1,40})([eE][+-]?([01]?[0-9]{1,2}|2[0-5][0-9]))? *$"
 LEADING_ZERO_PATTERN = "^ *0[0-9]+ *$"
 # Compared after trimming spaces and lowering case.
 MISSING_WORDS = ("", "nan")

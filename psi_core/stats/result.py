@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from psi_core.stats import display
-from psi_core.stats.bins import Binning, BinKind, Counts
+from psi_core.stats.bins import BinKind, Binning, Counts
 from psi_core.stats.labels import percent
 from psi_core.stats.measures import Measures
 from psi_core.stats.severity import Severity, Thresholds
@@ -87,9 +87,7 @@ class Result:
         shares = np.transpose(measures.shares).tolist()
         ranks = {i: rank for rank, i in enumerate(sorted(listed, key=lambda i: -terms[i]), 1)}
         return [
-            BinResult(
-                bins[i].label, bins[i].kind, before[i], now[i], terms[i], drift[i], ranks[i], *shares[i]
-            )
+            BinResult(bins[i].label, bins[i].kind, before[i], now[i], terms[i], drift[i], ranks[i], *shares[i])
             for i in listed
         ]
 

@@ -27,14 +27,10 @@ def test_times_without_an_offset_are_in_the_given_zone(column):
         "2026-01-04T20:00:00.000-05:00",
         "2026-01-05 09:00",
     ]
-    assert (
-        column(cells, date_column="x", timezone="Asia/Shanghai") == [datetime(2026, 1, 5, 1, tzinfo=UTC)] * 4
-    )
+    assert column(cells, date_column="x", timezone="Asia/Shanghai") == [datetime(2026, 1, 5, 1, tzinfo=UTC)] * 4
 
 
-@pytest.mark.parametrize(
-    ("other", "first"), [("13/02/2026", date(2026, 2, 1)), ("2/13/2026", date(2026, 1, 2))]
-)
+@pytest.mark.parametrize(("other", "first"), [("13/02/2026", date(2026, 2, 1)), ("2/13/2026", date(2026, 1, 2))])
 def test_the_whole_column_settles_day_and_month(column, other, first):
     assert column(["01/02/2026"] * 300 + [other], date_column="x")[0] == first
 

@@ -38,14 +38,8 @@ def test_a_saved_form_gives_the_clean_rows(read, form):
 def test_forms_combine(read):
     rng = random.Random(3)
     for _ in range(30):
-        above = rng.choices(
-            ["\n", "Report\n", '"Two\nlines"\n', '5" disks\n', ",,\n", "x\r"], k=rng.randint(0, 3)
-        )
-        text = (
-            ("".join(above) + CLEAN)
-            .replace(",", rng.choice(",;\t"))
-            .replace("\n", rng.choice(["\n", "\r\n"]))
-        )
+        above = rng.choices(["\n", "Report\n", '"Two\nlines"\n', '5" disks\n', ",,\n", "x\r"], k=rng.randint(0, 3))
+        text = ("".join(above) + CLEAN).replace(",", rng.choice(",;\t")).replace("\n", rng.choice(["\n", "\r\n"]))
         saved = text.encode(rng.choice(["utf-8", "utf-8", "utf-8-sig", "gb18030", "utf-16"]))
         assert read(gzip.compress(saved), file="rows.txt.gz") == ROWS, saved
 

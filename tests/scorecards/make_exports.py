@@ -47,9 +47,7 @@ def probes(data, edges):
         if column.dtype == object:
             values = [*column.dropna().unique(), "unseen", np.nan]
         else:
-            values = [
-                x for e in edges[name] if np.isfinite(e) for x in (np.nextafter(e, -np.inf), e, e + 0.001)
-            ]
+            values = [x for e in edges[name] if np.isfinite(e) for x in (np.nextafter(e, -np.inf), e, e + 0.001)]
             values += [-999, -888, -1, 0, -1e9, 1e9, np.nan, *column.dropna()[:10]]
         columns[name] = pd.Series((values * 40)[:40], dtype=column.dtype)
     return pd.DataFrame(columns)
@@ -142,9 +140,7 @@ def run_optbinning_variants(data, bad):
         binning.to_json(str(OUT / f"variants_{number}.json"))
     rows = probes(data[list(fitted)], {"age": [1, 2, 3], "收入": fitted["收入"].splits})
     rows["age"] = rows.age.round().clip(0, 9)
-    found = pd.DataFrame(
-        {n: b.transform(rows[n], "indices", "empirical", "empirical") for n, b in fitted.items()}
-    )
+    found = pd.DataFrame({n: b.transform(rows[n], "indices", "empirical", "empirical") for n, b in fitted.items()})
     save_answers("variants", rows, found, found * np.nan)
 
 

@@ -47,9 +47,7 @@ def edited(tmp_path, name, old, new):
 )
 def test_values_get_the_bin_and_points_that_the_tool_gives(tool, patterns, scored):
     factors = read(*patterns)
-    answers = [
-        json.loads(line) for line in (EXPORTS / f"{tool}_answers.jsonl").read_text("utf-8").splitlines()
-    ]
+    answers = [json.loads(line) for line in (EXPORTS / f"{tool}_answers.jsonl").read_text("utf-8").splitlines()]
     assert set(factors) == {name for name, *_ in answers}
     pairs = set()
     for name, value, theirs, points in answers:

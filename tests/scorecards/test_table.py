@@ -121,9 +121,7 @@ def test_closed_outer_bins_are_opened_with_a_warning(read, caplog):
 
 
 def test_a_plain_table_may_borrow_the_words_of_a_tool(read):
-    factors = read(
-        [("basepoints", "", 500), ("age", "<30", 1), ("age", "≥30", 2)], ("name", "value", "score")
-    )
+    factors = read([("basepoints", "", 500), ("age", "<30", 1), ("age", "≥30", 2)], ("name", "value", "score"))
     assert {name: factor.binning.kind for name, factor in factors.items()} == {"age": "numeric"}
 
 

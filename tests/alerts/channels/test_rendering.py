@@ -122,7 +122,5 @@ def test_the_fallback_note_reaches_every_channel(service, send, tmp_path):
 def test_a_stray_file_or_missing_folder_is_a_problem(tmp_path):
     for name in ("dingtalk.md", "_partial.j2", ".gitkeep"):
         (tmp_path / name).touch()
-    assert Templates(tmp_path).problems() == [
-        "dingtalk.md overrides no built-in template. Did you mean 'dingtalk.j2'?"
-    ]
+    assert Templates(tmp_path).problems() == ["dingtalk.md overrides no built-in template. Did you mean 'dingtalk.j2'?"]
     assert "does not exist" in Templates(tmp_path / "none").problems()[0]

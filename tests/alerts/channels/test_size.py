@@ -8,9 +8,7 @@ from alerts.message import Finding, MonitorState
 from alerts.sample import sample_digest
 from tests.support.services import FAKES, FakeWebhook, FakeWeCom
 
-cutting = pytest.mark.parametrize(
-    "service", [name for name in FAKES if name != "alertmanager"], indirect=True
-)
+cutting = pytest.mark.parametrize("service", [name for name in FAKES if name != "alertmanager"], indirect=True)
 CHATS = ["dingtalk", "feishu", "wecom", "slack", "teams"]
 
 

@@ -1,0 +1,122 @@
+"""Reads the YAML file: decoding, ${ENV} expansion, and errors that name the place."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import yaml
+from charset_normalizer import from_bytes
+from pydantic import ValidationError
+
+from psi_core.config.project import Project
+from psi_core.errors import InputError
+from psi_core.redaction import protect
+
+P = TypeVar("P", bound=Project)
+_VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
+_SHORTEST_HIDDEN_VALUE = 8
+_MAX_BYTES = 10_000_000
+
+
+class _Loader(yaml.CSafeLoader):
+    """Types only what cannot be misread, so that a factor `no` and a password `0123` stay text."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' appears twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in [
+    ("null", "~|null|"),
+    ("bool", "true|false|True|False"),
+    ("int", "0|-?[1-9][0-9]*"),
+    ("merge", "<<"),
+]:
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+def load(path: Path, model: type[P]) -> P:
+    return _validate(path, model, _read(path), optional=())
+
+
+def load_for_reading(path: Path) -> Project:
+    """Only what reading the history needs, so that an analyst does without warehouse and channel secrets."""
+    data = {key: value for key, value in _read(path).items() if key in Project.model_fields}
+    return _validate(path, Project, data, optional=("source",))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"There is no config file {path}. Name one with -c, or draft one with `psi-monitor init`.")
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a config.")
+    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=1).best()
+    if text is None:
+        raise InputError(f"{path} is not readable text. Save it as UTF-8.")
+    try:
+        data = yaml.load(str(text), _Loader)
+    except yaml.YAMLError as error:
+        # The library's own message quotes the line, which may hold a password.
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not valid YAML")
+        raise InputError(
+            f"{path}, line {mark.line + 1 if mark else 1}: {problem}. Indent with spaces, use half-width "
+            "colons and commas, and put ${NAME} and Windows paths in 'single quotes'."
+        ) from None
+    if not isinstance(data, dict):
+        raise InputError(f"{path} must hold `key: value` settings, such as `monitors:`.")
+    return data
+
+
+def _validate(path: Path, model: type[P], data: dict[str, Any], optional: tuple[str, ...]) -> P:
+    unset: list[tuple[tuple[Any, ...], str]] = []
+    expanded = _expand(data, (), unset)
+    problems = [
+        (place, f"the environment variable {name} is not set.")
+        for place, name in unset
+        if not set(place) & set(optional)
+    ]
+    try:
+        project = model.model_validate(expanded, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        explained = {_place(place) for place, _ in problems}
+        for detail in error.errors(include_input=False):
+            # A channel's type stands in the location, but not in the file.
+            place = tuple(p for i, p in enumerate(detail["loc"]) if (i, detail["loc"][0]) != (2, "channels"))
+            if _place(place) not in explained:
+                problems.append((place, detail["msg"].removeprefix("Value error, ")))
+    if problems:
+        raise InputError("\n".join(f"{path.name}: {_place(place)}: {problem}" for place, problem in problems))
+    return project
+
+
+def _place(parts: tuple[Any, ...]) -> str:
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".") or "top level"
+
+
+def _expand(data: Any, place: tuple[Any, ...], unset: list[tuple[tuple[Any, ...], str]]) -> Any:
+    if isinstance(data, dict):
+        return {key: _expand(value, (*place, key), unset) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_expand(value, (*place, i), unset) for i, value in enumerate(data)]
+
+    def value_of(match: re.Match[str]) -> str:
+        escaped, name, default = match.groups()
+        if escaped:
+            return match[0][1:]
+        value = os.environ.get(name)
+        if value and len(value) >= _SHORTEST_HIDDEN_VALUE:
+            # It may be a secret wherever it stands, in a query too.
+            protect(value, f"${{{name}}}")
+        if value is None and default is None:
+            unset.append((place, name))
+            return match[0]
+        return value or default or ""
+
+    return _VARIABLE.sub(value_of, data) if isinstance(data, str) else data

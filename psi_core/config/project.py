@@ -1,0 +1,137 @@
+"""The part of the config that the library needs: monitors, models and the history."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, SecretStr, model_validator
+
+from psi_core.config.monitor import MonitorConfig
+from psi_core.config.periods import Calendar
+from psi_core.config.strict import LocalPath, Strict
+from psi_core.config.values import DatabaseUrl, Name, Zone
+from psi_core.errors import InputError, did_you_mean
+from psi_core.stats.bins import Cutoff
+from psi_core.stats.severity import AlertRule
+
+Language = Literal["en", "zh"]
+
+
+class ModelConfig(Strict):
+    name: Name
+    monitor: str | None = None
+    """May be left out when there is one monitor."""
+    score: Name
+    """The score's column. It is monitored whether or not `factors` lists it."""
+    factors: list[Name] = []
+    owner: str | None = None
+    cutoff: float | None = Field(default=None, allow_inf_nan=False)
+    approve: Literal["above", "below"] = "above"
+    """Which side of the cut-off is approved, the cut-off included."""
+    points: dict[str, dict[str, float]] = {}
+    """For each factor, the points of each bin by its label. `baseline import` can supply them instead."""
+
+
+class ReportConfig(Strict):
+    folder: LocalPath
+    """Each run writes index.html here."""
+    url: str | None = Field(default=None, pattern=r"^https?://\S+$")
+    """Where readers open it. Alerts link to this."""
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """A monitor's settings, together with what it takes from the rest of the config."""
+
+    config: MonitorConfig
+    calendar: Calendar
+    models: tuple[ModelConfig, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.config.name
+
+    @cached_property
+    def named_factors(self) -> list[str]:
+        """Those that the config names, here or in a model."""
+        of_models = [name for model in self.models for name in (model.score, *model.factors)]
+        return list(dict.fromkeys([*(self.config.factors or ()), *of_models]))
+
+    def watches(self, factor: str) -> bool:
+        return factor in self._named or (self.config.factors is None and factor not in self.config.exclude)
+
+    @cached_property
+    def _named(self) -> frozenset[str]:
+        return frozenset(self.named_factors)
+
+    def models_of(self, factor: str) -> list[ModelConfig]:
+        return [model for model in self.models if factor == model.score or factor in model.factors]
+
+    def is_score(self, factor: str) -> bool:
+        return any(model.score == factor for model in self.models)
+
+    def cutoff(self, factor: str) -> Cutoff | None:
+        cutoffs = {
+            Cutoff(model.cutoff, model.approve == "above")
+            for model in self.models
+            if model.score == factor and model.cutoff is not None
+        }
+        if len(cutoffs) > 1:
+            raise ValueError(f"models give the score '{factor}' two cut-offs. Name it twice, with `column`.")
+        return next(iter(cutoffs), None)
+
+    def rule(self, factor: str) -> AlertRule:
+        policy = self.config.alerts
+        severity = self.config.factor(factor).alert_from or ("slight" if self.is_score(factor) else policy.severity)
+        return AlertRule(severity, policy.p_value, policy.min_rows)
+
+
+class Project(Strict):
+    timezone: Zone = "UTC"
+    """Periods are cut in it."""
+    language: Language = "en"
+    history: DatabaseUrl = Field(default=SecretStr("sqlite:///psi-history.db"), validate_default=True)
+    """SQLite, PostgreSQL or MySQL. Relative paths start at the config file."""
+    monitors: list[MonitorConfig] = Field(min_length=1)
+    models: list[ModelConfig] = []
+    report: ReportConfig | None = None
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        names = [monitor.name for monitor in self.monitors]
+        for what, used in (("monitors", names), ("models", [model.name for model in self.models])):
+            for name, times in Counter(used).items():
+                if times > 1:
+                    raise ValueError(f"two {what} are named '{name}'.")
+        for model in self.models:
+            if model.monitor not in names and (model.monitor or len(names) > 1):
+                raise ValueError(f"model '{model.name}' needs a `monitor`, one of: {', '.join(names)}.")
+            for factor in model.points.keys() - set(model.factors):
+                raise ValueError(f"model '{model.name}' has points for '{factor}', which is not among its factors.")
+        for monitor in self.select():
+            for model in monitor.models:
+                monitor.cutoff(model.score)
+        return self
+
+    def select(self, name: str | None = None) -> list[Monitor]:
+        """The monitor of that name, or all of them."""
+        names = [config.name for config in self.monitors]
+        if name is not None and name not in names:
+            raise InputError(f"No monitor '{name}'.{did_you_mean(name, names)} Monitors: {', '.join(names)}.")
+        return [
+            Monitor(
+                config,
+                Calendar(config.period, ZoneInfo(self.timezone)),
+                tuple(model for model in self.models if model.monitor in (None, config.name)),
+            )
+            for config in self.monitors
+            if name in (None, config.name)
+        ]
+
+    def one(self, name: str | None = None) -> Monitor:
+        monitors = self.select(name)
+        if len(monitors) > 1:
+            raise InputError(f"Choose a monitor with --monitor: {', '.join(m.name for m in monitors)}.")
+        return monitors[0]

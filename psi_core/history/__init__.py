@@ -1,0 +1,1 @@
+"""The history database: every table, the migrations, transactions and locks."""

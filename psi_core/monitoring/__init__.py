@@ -1,0 +1,1 @@
+"""The steps of a run: freeze baselines, count periods, score them."""

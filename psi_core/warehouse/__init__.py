@@ -1,0 +1,1 @@
+"""Sources, and the one SQL generator that counts rows in them."""

@@ -1,0 +1,172 @@
+"""Reduces a source's rows to counts on frozen bins, for many periods and segments in one pass."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from math import prod
+
+import numpy as np
+
+from psi_core.errors import InputError, TimedOutError, UnavailableError, WarehouseError
+from psi_core.limits import MAX_SEGMENTS, MIN_NAMED_ROWS
+from psi_core.stats.bins import NAMED_OTHERS, Binning, Counts, other_bin_grew
+from psi_core.stats.grid import Cells, Grid
+from psi_core.stats.segments import MISSING_SEGMENT, POOLED_SEGMENT, TOTAL, Segment, named_values, segment_key
+from psi_core.warehouse.grouped import Grouped, Target, batches, count_groups
+from psi_core.warehouse.source import Source, Spans
+from psi_core.warehouse.tallies import frequent_values, volumes
+
+# Segment columns share a pass while their combinations stay this few.
+_MAX_COMBINATIONS = 1_000
+_POOLED, _MISSING, _FIRST_NAMED = range(3)
+Slice = tuple[int, Segment]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    column: str
+    binning: Binning
+    baseline: Counts | None = None
+    """Given, values that swell the other bin are named."""
+
+
+@dataclass
+class Counted:
+    rows: list[int]
+    """For each span."""
+    counts: dict[str, dict[Slice, Counts]] = field(default_factory=dict)
+    """By factor, then by the span's position and the segment. What has no rows is absent."""
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Split:
+    """A segment column: the SQL that numbers its values, and which of them each span names."""
+
+    column: str
+    sql: str
+    values: list[str]
+    named: list[set[str]]
+
+    def segment(self, position: int, number: int) -> Segment:
+        value = self.values[number - _FIRST_NAMED] if number >= _FIRST_NAMED else None
+        if value in self.named[position]:
+            return Segment(self.column, segment_key(value))
+        return Segment(self.column, MISSING_SEGMENT if number == _MISSING else POOLED_SEGMENT)
+
+
+def count(
+    source: Source,
+    spans: Spans,
+    factors: Mapping[str, Wanted],
+    segments: Mapping[str, Mapping[str, int] | None] | None = None,
+) -> Counted:
+    """`segments` maps each column to the baseline's rows by segment key, or to None for the baseline itself."""
+    return source.retrying(lambda: _count(source, spans, factors, segments or {}))
+
+
+def _count(
+    source: Source,
+    spans: Spans,
+    factors: Mapping[str, Wanted],
+    segments: Mapping[str, Mapping[str, int] | None],
+) -> Counted:
+    counted = Counted([])
+    source.open()
+    position = source.position(spans)
+    targets: dict[str, Target] = {}
+    for name, wanted in factors.items():
+        try:
+            column = source.column(wanted.column)
+            targets[name] = (column, Grid(wanted.binning, column.type.kind == "float32"))
+        except InputError as error:
+            counted.failures[name] = str(error)
+    if segments or not targets:
+        counted.rows = volumes(source, spans)
+    splits = []
+    for column_name, baseline in segments.items():
+        try:
+            splits.append(_split(source, spans, column_name, counted.rows, baseline))
+        except InputError as error:
+            counted.failures[f"segment {column_name}"] = str(error)
+
+    for together in _passes(splits):
+        keys = [position, *(split.sql for split in together)]
+        for batch in batches(source, targets):
+            for grouped in _isolating_failures(source, spans, keys, batch, counted.failures):
+                _add(counted, grouped, together, targets, len(spans or [None]))
+    counted.rows = counted.rows or volumes(source, spans)
+    for name in counted.failures:
+        counted.counts.pop(name, None)
+    for name, counts in counted.counts.items():
+        _name_others(source, spans, factors[name], targets[name], counts)
+    return counted
+
+
+def _split(source: Source, spans: Spans, name: str, rows: list[int], baseline: Mapping[str, int] | None) -> _Split:
+    frequent = frequent_values(source, spans, source.column(name), MAX_SEGMENTS)
+    named = [set(named_values(values, n, baseline)) for values, n in zip(frequent, rows, strict=True)]
+    column, values = source.column(name).category(), sorted(set().union(*named))
+    whens = "".join(f" WHEN {column.equals(value)} THEN {i}" for i, value in enumerate(values, _FIRST_NAMED))
+    return _Split(name, f"CASE WHEN {column.missing()} THEN {_MISSING}{whens} ELSE {_POOLED} END", values, named)
+
+
+def _passes(splits: list[_Split]) -> list[list[_Split]]:
+    passes: list[list[_Split]] = [[]]
+    for split in splits:
+        if passes[-1] and prod(len(s.values) + _FIRST_NAMED for s in [*passes[-1], split]) > _MAX_COMBINATIONS:
+            passes.append([])
+        passes[-1].append(split)
+    return passes
+
+
+def _isolating_failures(
+    source: Source, spans: Spans, keys: list[str], batch: dict[str, Target], failures: dict[str, str]
+) -> Iterator[Grouped]:
+    """One column that the engine cannot evaluate fails the whole query, so halve until it stands alone."""
+    try:
+        yield count_groups(source, spans, keys, batch)
+    except (UnavailableError, TimedOutError):
+        raise
+    except WarehouseError as error:
+        # If even this fails, no factor is to blame.
+        volumes(source, spans)
+        items = list(batch.items())
+        if len(items) == 1:
+            failures[items[0][0]] = str(error)
+            return
+        for half in (items[: len(items) // 2], items[len(items) // 2 :]):
+            yield from _isolating_failures(source, spans, keys, dict(half), failures)
+
+
+def _add(counted: Counted, grouped: Grouped, splits: list[_Split], targets: Mapping[str, Target], size: int) -> None:
+    """Fold groups, which cross every segment column, into totals and single segments."""
+    positions = grouped.keys[:, 0]
+    rows = _summed(grouped.rows, positions, size).tolist()
+    if counted.rows not in ([], rows):
+        raise UnavailableError("Rows arrived or left between two queries of one count.")
+    counted.rows = rows
+    slices: dict[Slice, int] = {}
+    members = [
+        slices.setdefault((position, segment), len(slices))
+        for position, *numbers in grouped.keys.tolist()
+        for segment in (TOTAL, *(s.segment(position, n) for s, n in zip(splits, numbers, strict=True)))
+    ]
+    for name, cells in grouped.cells.items():
+        folded = _summed(np.repeat(cells, len(splits) + 1, axis=0), np.array(members, int), len(slices))
+        counted.counts.setdefault(name, {}).update(zip(slices, targets[name][1].counts(folded), strict=True))
+
+
+def _summed(lines: Cells, into: Cells, size: int) -> Cells:
+    sums = np.zeros((size, *lines.shape[1:]), np.int64)
+    np.add.at(sums, into, lines)
+    return sums
+
+
+def _name_others(source: Source, spans: Spans, wanted: Wanted, target: Target, counts: dict[Slice, Counts]) -> None:
+    if wanted.baseline is None or wanted.binning.kind != "categorical":
+        return
+    grown = [k for k, now in counts.items() if k[1] == TOTAL and other_bin_grew(wanted.binning, wanted.baseline, now)]
+    if grown:
+        column, grid = target
+        others = frequent_values(source, spans, column, NAMED_OTHERS, grid.categories, MIN_NAMED_ROWS)
+        counts.update({key: counts[key]._replace(others=others[key[0]]) for key in grown})

@@ -1,0 +1,165 @@
+"""What an engine adapter provides. The defaults are standard SQL; an adapter overrides what differs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+from zoneinfo import ZoneInfo
+
+from sqlglot import exp
+
+from psi_core.config.source import SourceConfig
+from psi_core.stats import numbers
+from psi_core.stats.columns import Column, as_column
+
+TypeKind = Literal[
+    "integer",
+    "decimal",
+    "float32",
+    "float64",
+    "boolean",
+    "text",
+    "date",
+    "timestamp",  # wall time, without a zone
+    "instant",  # a timestamp with a zone
+    "other",  # read as text
+]
+
+
+class ColumnType(NamedTuple):
+    kind: TypeKind
+    scale: int = 0
+    """Digits after the point that a decimal can hold."""
+
+
+Failure = Literal["unavailable", "timeout", "refused"]
+# Stepping by the golden ratio of a prime spreads the sample evenly, whatever order the rows are in.
+_SAMPLE_PRIME, _SAMPLE_STEP = 10_000_019, 6_180_352
+
+
+class Engine(ABC):
+    dialect = ""
+    """SQLGlot's name for it."""
+    max_aggregates = 1_000
+    """How many counts one query may ask for."""
+    sample_columns = 20
+    """How many columns of the baseline sample one query fetches."""
+    exact_is_costly = False
+    fence = ""
+    """Ends a subquery so that its costly expressions are not evaluated again at each use."""
+
+    def __init__(self, config: SourceConfig, zone: ZoneInfo) -> None:
+        self.config = config
+        self.zone = zone
+
+    # Running queries. An adapter connects on first use, and again after `close`.
+
+    @abstractmethod
+    def rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        """Run a query read-only, within the configured time limit."""
+
+    @abstractmethod
+    def columns(self, relation: str) -> dict[str, ColumnType]:
+        """The columns of what can follow FROM, without reading its rows."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def classify(self, error: Exception) -> Failure:
+        """Whether a driver's error is worth another attempt."""
+
+    def new_snapshot(self) -> None:  # noqa: B027 - engines without transactions have nothing to do
+        """Let the queries that follow share one fresh view of the data."""
+
+    def fetch_columns(self, sql: str, width: int) -> list[Column]:
+        return [as_column(values) for values in list(zip(*self.rows(sql), strict=True)) or [()] * width]
+
+    # Names and literals.
+
+    def relation(self) -> str:
+        if self.config.query:
+            return f"(\n{self.config.query.strip().rstrip(';')}\n) psi_query"
+        table = self.config.table or ""
+        return table if table[-1:] in '"`]' else ".".join(map(self.quote, table.split(".")))
+
+    def quote(self, name: str) -> str:
+        return _identifier(name, self.dialect)
+
+    def text(self, value: str) -> str:
+        return exp.Literal.string(value).sql(self.dialect)
+
+    def double(self, value: float) -> str:
+        """Read as a double, never as a decimal."""
+        text = repr(value)
+        return text if "e" in text else f"{text}e0"
+
+    def decimal(self, value: Decimal) -> str:
+        return format(value, "f")
+
+    def date(self, day: date) -> str:
+        return f"DATE '{day}'"
+
+    def timestamp(self, wall_time: datetime) -> str:
+        return f"TIMESTAMP '{wall_time:%Y-%m-%d %H:%M:%S}'"
+
+    def instant(self, utc: datetime) -> str:
+        return f"TIMESTAMP WITH TIME ZONE '{utc:%Y-%m-%d %H:%M:%S}+00:00'"
+
+    # Expressions.
+
+    def count_if(self, condition: str) -> str:
+        return f"SUM(CASE WHEN {condition} THEN 1 ELSE 0 END)"
+
+    def is_nan(self, value: str, column: ColumnType) -> str | None:
+        """None where the type cannot hold NaN."""
+        return None
+
+    def to_double(self, value: str) -> str:
+        return f"CAST({value} AS DOUBLE)"
+
+    def to_text(self, value: str) -> str:
+        return f"CAST({value} AS VARCHAR)"
+
+    def exact(self, text: str) -> str:
+        """Text that compares, groups and sorts by its characters, whatever the column's collation."""
+        return text
+
+    def fetched(self, text: str) -> str:
+        """A text column as it is read into the baseline sample."""
+        return self.exact(text)
+
+    def matches(self, text: str, pattern: str) -> str:
+        """True where the regular expression, which has no backslashes, matches."""
+        return f"REGEXP_LIKE({text}, {self.text(pattern)})"
+
+    def is_blank(self, text: str) -> str:
+        """True where `numbers.parse_number` gives NaN, or the text is NULL."""
+        return f"({text} IS NULL OR {self._is_word(text, numbers.MISSING_WORDS)})"
+
+    def parse_number(self, text: str) -> str:
+        """`numbers.parse_number`, with NULL for what is blank or no number."""
+        # Not every engine has infinity, and the largest double is past every cut too.
+        largest = self.double(1.7976931348623157e308)
+        return (
+            f"CASE WHEN {self.matches(text, numbers.NUMBER_PATTERN)} THEN {self.to_double(f'TRIM({text})')}"
+            f" WHEN {self._is_word(text, numbers.INFINITY_WORDS)} THEN {largest}"
+            f" WHEN {self._is_word(text, numbers.MINUS_INFINITY_WORDS)} THEN -{largest} END"
+        )
+
+    def _is_word(self, text: str, words: Sequence[str]) -> str:
+        return f"LOWER(TRIM({text})) IN ({', '.join(map(self.text, words))})"
+
+    def sample(self, names: Sequence[str], select: str, rest: str, share: float) -> str:
+        """`SELECT select rest`, cut to about this share of its rows, the same ones each time."""
+        return (
+            f"SELECT {', '.join(names)} FROM (SELECT {select}, ROW_NUMBER() OVER () AS psi_row {rest}) psi_all"
+            f" WHERE psi_row % {_SAMPLE_PRIME} * {_SAMPLE_STEP} % {_SAMPLE_PRIME} < {round(share * _SAMPLE_PRIME)}"
+        )
+
+
+@lru_cache(maxsize=10_000)
+def _identifier(name: str, dialect: str) -> str:
+    return exp.to_identifier(name, quoted=True).sql(dialect)

@@ -1,0 +1,141 @@
+"""DuckDB databases, and files, which DuckDB reads."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Timer
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import duckdb
+
+from psi_core.config.source import SourceConfig
+from psi_core.errors import InputError
+from psi_core.files import FileOptions, attach
+from psi_core.stats.columns import Column, as_column
+from psi_core.warehouse.engines.base import ColumnType, Engine, Failure, TypeKind
+
+_KINDS: dict[str, TypeKind] = {
+    "BOOLEAN": "boolean",
+    "FLOAT": "float32",
+    "DOUBLE": "float64",
+    "VARCHAR": "text",
+    "DATE": "date",
+    "TIMESTAMP WITH TIME ZONE": "instant",
+}
+
+
+class DuckDb(Engine):
+    dialect = "duckdb"
+    sample_columns = 50
+    max_aggregates = 600
+
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        assert self.config.url
+        path = self.config.url.get_secret_value().partition(":///")[2]
+        if not Path(path).is_file():
+            raise InputError(f"There is no DuckDB database {path}.")
+        return self._opened(duckdb.connect(path, read_only=True, config=self.config.connect_args))
+
+    def _opened(self, connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+        for statement in [
+            "SET autoinstall_known_extensions = false",
+            "SET enable_progress_bar = false",
+            f"SET TimeZone = {self.text(self.zone.key)}",
+            *self.config.setup,
+        ]:
+            connection.execute(statement)
+        return connection
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        return self.connect()
+
+    @contextmanager
+    def _running(self, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
+        timer = Timer(self.config.timeout.total_seconds(), self.connection.interrupt)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield self.connection.execute(sql)
+        finally:
+            timer.cancel()
+
+    def rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        with self._running(sql) as result:
+            return result.fetchall()
+
+    def fetch_columns(self, sql: str, width: int) -> list[Column]:
+        with self._running(sql) as result:
+            table: Any = result.to_arrow_table()
+        return [as_column(column) for column in table.columns]
+
+    def columns(self, relation: str) -> dict[str, ColumnType]:
+        return {row[0]: _column_type(row[1]) for row in self.rows(f"DESCRIBE SELECT * FROM {relation}")}
+
+    def close(self) -> None:
+        if "connection" in self.__dict__:
+            self.__dict__.pop("connection").close()
+
+    def classify(self, error: Exception) -> Failure:
+        if isinstance(error, duckdb.InterruptException):
+            return "timeout"
+        return "unavailable" if isinstance(error, duckdb.IOException) and "lock" in str(error) else "refused"
+
+    def count_if(self, condition: str) -> str:
+        return f"count_if({condition})"
+
+    def is_nan(self, value: str, column: ColumnType) -> str | None:
+        return f"isnan({value})" if column.kind in ("float32", "float64") else None
+
+    def exact(self, text: str) -> str:
+        return f'({text} COLLATE "binary")'
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_matches({text}, {self.text(pattern)})"
+
+
+def _column_type(name: str) -> ColumnType:
+    if decimal := re.fullmatch(r"DECIMAL\(\d+, ?(\d+)\)", name):
+        return ColumnType("decimal", int(decimal[1]))
+    if re.fullmatch(r"[A-Z]*INT(EGER)?", name):
+        return ColumnType("integer")
+    return ColumnType(_KINDS.get(name, "timestamp" if re.fullmatch(r"TIMESTAMP(_.?S)?", name) else "other"))
+
+
+class Files(DuckDb):
+    def __init__(
+        self, config: SourceConfig, zone: ZoneInfo, date_column: str | None, wanted: Collection[str] | None
+    ) -> None:
+        super().__init__(config, zone)
+        self._date_column = date_column
+        self._wanted = wanted
+
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        self._scratch = TemporaryDirectory(prefix="psi-monitor-")
+        scratch, config = Path(self._scratch.name), self.config
+        # On disk, so that a text file larger than memory spills.
+        connection = duckdb.connect(scratch / "rows.duckdb", config={"memory_limit": "600MB", **config.connect_args})
+        attach(
+            self._opened(connection),
+            config.path,
+            scratch,
+            name=self.relation(),
+            options=FileOptions(config.encoding, config.delimiter, config.decimal, config.date_format, config.sheet),
+            # A condition may use any column.
+            columns=None if config.where else self._wanted,
+            date_column=self._date_column,
+            timezone=self.zone.key,
+        )
+        return connection
+
+    def relation(self) -> str:
+        return "psi_file"
+
+    def close(self) -> None:
+        super().close()
+        if "_scratch" in self.__dict__:
+            self.__dict__.pop("_scratch").cleanup()

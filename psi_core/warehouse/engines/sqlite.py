@@ -1,0 +1,65 @@
+"""SQLite. Any column may hold any type, so each is read as text would be, value by value."""
+
+import math
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from psi_core.errors import InputError
+from psi_core.stats.numbers import category_name, parse_number
+from psi_core.warehouse.engines.base import Failure
+from psi_core.warehouse.engines.dbapi import DbApi
+
+_STEPS_BETWEEN_CLOCK_CHECKS = 1_000_000
+
+
+class Sqlite(DbApi):
+    dialect = "sqlite"
+    fence = " LIMIT -1 OFFSET 0"
+    exact_is_costly = True
+    max_aggregates = 400
+    _deadline = math.inf
+
+    def connect(self) -> sqlite3.Connection:
+        path = Path(self.url.database or "")
+        if not path.is_file():
+            raise InputError(f"There is no SQLite database {path}.")
+        connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=30)
+        connection.create_function("psi_number", 1, parse_number, deterministic=True)
+        connection.create_function("psi_name", 1, category_name, deterministic=True)
+        connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_BETWEEN_CLOCK_CHECKS)
+        return connection
+
+    def rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        self._deadline = time.monotonic() + self.config.timeout.total_seconds()
+        return super().rows(sql)
+
+    def classify(self, error: Exception) -> Failure:
+        name = getattr(error, "sqlite_errorname", "")
+        return "timeout" if name == "SQLITE_INTERRUPT" else "unavailable" if "BUSY" in name else "refused"
+
+    def quote(self, name: str) -> str:
+        # In double quotes, an unknown name would silently be read as text.
+        return "`" + name.replace("`", "``") + "`"
+
+    def double(self, value: float) -> str:
+        # SQLite's own parser can miss the nearest double.
+        return repr(value) if value.is_integer() and abs(value) < 1e15 else f"psi_number('{value!r}')"
+
+    def count_if(self, condition: str) -> str:
+        return f"COUNT(*) FILTER (WHERE {condition})"
+
+    def exact(self, text: str) -> str:
+        named = f"CASE typeof({text}) WHEN 'text' THEN {text} WHEN 'null' THEN NULL ELSE psi_name({text}) END"
+        return f"({named} COLLATE BINARY)"
+
+    def fetched(self, text: str) -> str:
+        return text
+
+    def is_blank(self, text: str) -> str:
+        return f"CASE typeof({text}) WHEN 'text' THEN {super().is_blank(text)} ELSE {text} IS NULL END"
+
+    def parse_number(self, text: str) -> str:
+        return f"CASE typeof({text}) WHEN 'text' THEN psi_number({text}) WHEN 'blob' THEN NULL ELSE {text} + 0.0 END"

@@ -1,0 +1,151 @@
+"""Fits bins to a baseline in a source, in bounded memory: edges may come from a sample, counts never do."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from psi_core.errors import InputError, TimedOutError, UnavailableError, UnfitError, WarehouseError
+from psi_core.limits import MAX_CATEGORIES, MAX_FACTORS, MAX_NAME_LENGTH, SAMPLE_ROWS
+from psi_core.stats.bins import Binning, Cut
+from psi_core.stats.columns import Column, as_numbers
+from psi_core.stats.fitting import (
+    categorical_binning,
+    fit_binning,
+    infer_kind,
+    numeric_binning,
+    ordinary_values,
+)
+from psi_core.stats.numbers import category_name
+from psi_core.stats.spec import BinSpec
+from psi_core.stats.usable import reason_to_leave_out
+from psi_core.warehouse.probes import Operand
+from psi_core.warehouse.source import Source, Spans
+from psi_core.warehouse.tallies import frequent_values
+
+_FINITE = 1e308
+
+
+@dataclass(frozen=True)
+class Candidate:
+    column: str
+    spec: BinSpec = field(default_factory=BinSpec)
+    optional: bool = False
+    """Not named by the user, so it is left out if it looks like an id, a date or free text."""
+
+
+@dataclass
+class Fitted:
+    binnings: dict[str, Binning] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+
+    def reject(self, name: str, candidate: Candidate, error: Exception) -> None:
+        quietly = candidate.optional and isinstance(error, UnfitError)
+        (self.left_out if quietly else self.failures)[name] = str(error)
+        self.binnings.pop(name, None)
+
+
+def fit_binnings(source: Source, spans: Spans, rows: int, candidates: Mapping[str, Candidate]) -> Fitted:
+    if len(candidates) > MAX_FACTORS:
+        raise InputError(f"The source has {len(candidates):,} columns; name at most {MAX_FACTORS:,} as factors.")
+    fitted = Fitted()
+    columns: dict[str, Operand] = {}
+    for name, candidate in candidates.items():
+        try:
+            columns[name] = _usable_column(source, name, candidate)
+        except InputError as error:
+            fitted.reject(name, candidate, error)
+    names, step = list(columns), source.engine.sample_columns
+    for start in range(0, len(names), step):
+        batch = {name: columns[name] for name in names[start : start + step]}
+        source.retrying(lambda batch=batch: _fit_batch(source, spans, rows, batch, candidates, fitted))  # type: ignore[misc]
+    return fitted
+
+
+def _usable_column(source: Source, name: str, candidate: Candidate) -> Operand:
+    column = source.column(candidate.column)
+    if len(name) > MAX_NAME_LENGTH:
+        raise UnfitError(f"its name is over {MAX_NAME_LENGTH} characters")
+    if column.type.kind in ("date", "timestamp", "instant") and candidate.spec.kind != "categorical":
+        raise UnfitError("dates" if candidate.optional else "it holds dates. Make a number of it in a `query`.")
+    return column.plain()
+
+
+def _fit_batch(
+    source: Source,
+    spans: Spans,
+    rows: int,
+    columns: dict[str, Operand],
+    candidates: Mapping[str, Candidate],
+    fitted: Fitted,
+) -> None:
+    sampled = rows > SAMPLE_ROWS
+    numeric = {}
+    for name, values in _samples(source, spans, columns, SAMPLE_ROWS / rows, fitted.failures):
+        candidate = candidates[name]
+        try:
+            if candidate.optional and (reason := reason_to_leave_out(name, values)):
+                raise UnfitError(reason)
+            if not sampled:
+                fitted.binnings[name] = fit_binning(values, candidate.spec)
+            elif infer_kind(values, candidate.spec) == "numeric":
+                numeric[name] = ordinary_values(values, candidate.spec.special)
+            else:
+                frequent = frequent_values(source, spans, columns[name], MAX_CATEGORIES)[0]
+                fitted.binnings[name] = categorical_binning(frequent)
+        except InputError as error:
+            fitted.reject(name, candidate, error)
+    extents = _extents(source, spans, [(columns[name], candidates[name].spec) for name in numeric])
+    for (name, ordered), extent in zip(numeric.items(), extents, strict=True):
+        fitted.binnings[name] = numeric_binning(ordered, candidates[name].spec, extent)
+
+
+def _samples(
+    source: Source, spans: Spans, columns: dict[str, Operand], share: float, failures: dict[str, str]
+) -> Iterator[tuple[str, Column]]:
+    try:
+        yield from zip(columns, fetch_sample(source, spans, list(columns.values()), share), strict=True)
+    except (UnavailableError, TimedOutError):
+        raise
+    except WarehouseError as error:
+        for name, column in columns.items():
+            if len(columns) == 1:
+                failures[name] = str(error)
+            else:
+                yield from _samples(source, spans, {name: column}, share, failures)
+
+
+def fetch_sample(source: Source, spans: Spans, columns: Sequence[Operand], share: float) -> list[Column]:
+    names = [f"psi_{i}" for i in range(len(columns))]
+    values = [source.engine.fetched(c.sql) if c.is_text else c.shown() for c in columns]
+    select = ", ".join(f"{value} AS {name}" for value, name in zip(values, names, strict=True))
+    rest = source.rest(spans)
+    sql = source.engine.sample(names, select, rest, share) if share < 1 else f"SELECT {select} {rest}"
+    with source.running(sql) as engine:
+        fetched = engine.fetch_columns(sql, len(columns))
+    return [
+        as_numbers(sample)[0].astype(np.float32) if column.type.kind == "float32" else sample
+        for column, sample in zip(columns, fetched, strict=True)
+    ]
+
+
+def _extents(
+    source: Source, spans: Spans, columns: Sequence[tuple[Operand, BinSpec]]
+) -> list[tuple[float, float] | None]:
+    """The exact lowest and highest ordinary value of each column, which a sample would miss."""
+    if not columns:
+        return []
+    selected, aggregates = [], []
+    for i, (column, spec) in enumerate(columns):
+        number = column.number()
+        value = number.named(f"psi_{i}")
+        tests = [value.before(Cut(_FINITE, False)), f"NOT ({value.before(Cut(-_FINITE, True))})"]
+        tests += [f"NOT ({value.equals(category_name(sentinel))})" for sentinel in spec.special]
+        ordinary = f"CASE WHEN {' AND '.join(tests)} THEN {value.shown()} END"
+        selected.append(f"{number.sql} AS {value.sql}")
+        aggregates += [f"MIN({ordinary})", f"MAX({ordinary})"]
+    fence = source.engine.fence if any(column.is_text for column, _ in columns) else ""
+    rows = f"SELECT {', '.join(selected)} {source.rest(spans)}{fence}"
+    (found,) = source.query(f"SELECT {', '.join(aggregates)} FROM ({rows}) psi_rows")
+    return [None if a is None else (float(a), float(b)) for a, b in zip(found[::2], found[1::2], strict=True)]

@@ -1,0 +1,135 @@
+"""The SQL that asks of one column what the NumPy counter asks: how many rows lie before each cut."""
+
+import math
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context, Decimal
+
+import numpy as np
+
+from psi_core.stats.bins import Cut
+from psi_core.stats.grid import Grid
+from psi_core.stats.numbers import category_name, parse_number
+from psi_core.warehouse.engines.base import ColumnType, Engine
+
+NEVER = "1 = 0"
+_MAX_DECIMAL_DIGITS = 38
+_WIDE = Context(prec=2_000)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """A column, or an expression on one, with its type."""
+
+    engine: Engine
+    sql: str
+    type: ColumnType
+
+    def plain(self) -> "Operand":
+        """As a number or as text: booleans become 0 and 1, and what is neither becomes text."""
+        if self.type.kind == "boolean":
+            flag = f"CASE WHEN {self.sql} THEN 1 WHEN NOT {self.sql} THEN 0 END"
+            return Operand(self.engine, flag, ColumnType("integer"))
+        if self.type.kind in ("date", "timestamp", "instant", "other"):
+            return Operand(self.engine, self.engine.to_text(self.sql), ColumnType("text"))
+        return self
+
+    @property
+    def is_text(self) -> bool:
+        return self.type.kind == "text"
+
+    def named(self, sql: str) -> "Operand":
+        return Operand(self.engine, sql, self.type)
+
+    def category(self) -> "Operand":
+        """Fit for `equals` and for grouping."""
+        plain = self.plain()
+        return plain.named(self.engine.exact(plain.sql)) if plain.is_text else plain
+
+    def number(self) -> "Operand":
+        """Fit for `before`. Text that is no number becomes NULL."""
+        plain = self.plain()
+        if plain.is_text:
+            return Operand(self.engine, self.engine.parse_number(plain.sql), ColumnType("float64"))
+        return plain
+
+    def shown(self) -> str:
+        """Fit for fetching. Drivers round a float32 unless it is widened first."""
+        return self.engine.to_double(self.sql) if self.type.kind == "float32" else self.sql
+
+    def name_of(self, fetched: object) -> str:
+        if isinstance(fetched, bytes | bytearray):
+            return fetched.decode()
+        return category_name(np.float32(str(fetched)) if self.type.kind == "float32" else fetched)
+
+    def missing(self) -> str:
+        empty = f"{self.sql} = {self.engine.text('')}" if self.is_text else self.engine.is_nan(self.sql, self.type)
+        return f"({self.sql} IS NULL OR {empty})" if empty else f"{self.sql} IS NULL"
+
+    def before(self, cut: Cut) -> str:
+        value = self.sql
+        if self.type.kind in ("integer", "decimal"):
+            limit = _first_past(cut, self.type.scale)
+            if len(limit.as_tuple().digits) <= _MAX_DECIMAL_DIGITS:
+                return f"{value} < {self.engine.decimal(limit)}"
+            value = self.engine.to_double(value)
+        return f"{value} {'<=' if cut.after else '<'} {self.engine.double(cut.value)}"
+
+    def equals(self, name: str) -> str:
+        literal = self._literal(name)
+        return f"{self.sql} = {literal}" if literal else NEVER
+
+    def _literal(self, name: str) -> str | None:
+        """The value of this type that has that category name, if there is one."""
+        if self.is_text:
+            return self.engine.text(name)
+        number = parse_number(name)
+        if number is None or math.isnan(number):
+            return None
+        if self.type.kind in ("integer", "decimal"):
+            exact = Decimal(name)
+            fits = exact.is_finite() and -int(exact.as_tuple().exponent) <= self.type.scale
+            return self.engine.decimal(exact) if fits and category_name(exact) == name else None
+        if self.name_of(number) != name:
+            return None
+        if math.isinf(number):
+            return self.engine.to_double(self.engine.text("Infinity" if number > 0 else "-Infinity"))
+        return self.engine.double(float(np.float32(number)) if self.type.kind == "float32" else number)
+
+
+def _first_past(cut: Cut, scale: int) -> Decimal:
+    """The least number with this many decimals whose nearest double lies past the cut.
+
+    Comparing with it is exact and needs no cast, and engines differ in how they round one.
+    """
+    past = math.nextafter(cut.value, math.inf) if cut.after else cut.value
+    halfway = _WIDE.divide(_WIDE.add(Decimal(past), Decimal(math.nextafter(past, -math.inf))), 2)
+    step = Decimal(1).scaleb(-scale)
+    limit = halfway.quantize(step, ROUND_CEILING, _WIDE)
+    return _WIDE.plus(limit) if float(limit) >= past else _WIDE.add(limit, step)
+
+
+@dataclass(frozen=True)
+class Probes:
+    """What the inner query selects for one factor, and what the outer one counts."""
+
+    selected: list[str]
+    conditions: list[str]
+    """One for each cut or category, then missing, then invalid if the column can be."""
+    costly: bool
+    has_invalid: bool = False
+
+
+def probes_for(column: Operand, grid: Grid, alias: str) -> Probes:
+    if grid.binning.kind != "numeric":
+        source = column.category()
+        value = source.named(alias)
+        conditions = [*map(value.equals, grid.categories), value.missing()]
+        return Probes([f"{source.sql} AS {alias}"], conditions, costly=source.is_text and column.engine.exact_is_costly)
+    source = column.number()
+    value = source.named(alias)
+    selected, before = [f"{source.sql} AS {alias}"], [value.before(cut) for cut in grid.cuts]
+    if not column.plain().is_text:
+        return Probes(selected, [*before, value.missing()], costly=False)
+    selected.append(f"CASE WHEN {column.engine.is_blank(column.plain().sql)} THEN 1 ELSE 0 END AS {alias}_blank")
+    conditions = [*before, f"{alias}_blank = 1", f"{alias}_blank = 0 AND {alias} IS NULL"]
+    return Probes(selected, conditions, costly=True, has_invalid=True)

@@ -1,0 +1,179 @@
+"""A source's connection, columns and rows. Every query passes through here."""
+
+import logging
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import tenacity
+
+from psi_core.config.periods import Calendar, Days
+from psi_core.config.source import SourceConfig
+from psi_core.errors import (
+    InputError,
+    PsiError,
+    TimedOutError,
+    UnavailableError,
+    WarehouseError,
+    did_you_mean,
+)
+from psi_core.files import column_key
+from psi_core.redaction import describe, redact
+from psi_core.warehouse.dates import DateColumn, spelled_column, spelling_of
+from psi_core.warehouse.engines import engine_for
+from psi_core.warehouse.engines.base import ColumnType, Engine
+from psi_core.warehouse.engines.duck import Files
+from psi_core.warehouse.probes import Operand
+
+T = TypeVar("T")
+# Which rows a query covers: spans of days in order, or None for all of them.
+Spans = Sequence[Days] | None
+
+log = logging.getLogger(__name__)
+sql_log = logging.getLogger("psi_sql")
+
+
+class Source:
+    def __init__(
+        self,
+        config: SourceConfig,
+        calendar: Calendar,
+        date_column: str | None = None,
+        wanted: Collection[str] | None = None,
+        rename: Mapping[str, str] | None = None,
+    ) -> None:
+        """`wanted` lets a file reader skip the other columns. `rename` goes from the source's names to ours."""
+        self.config, self.calendar, self.date_column = config, calendar, date_column
+        self.statements: list[str] = []
+        self._rename = {column_key(theirs): ours for theirs, ours in (rename or {}).items()}
+        theirs = {ours: name for name, ours in (rename or {}).items()}
+        self.engine: Engine
+        if config.file:
+            needed = None if wanted is None else [theirs.get(n, n) for n in [*wanted, date_column] if n]
+            self.engine = Files(config, calendar.zone, date_column and theirs.get(date_column, date_column), needed)
+        else:
+            self.engine = engine_for(config, calendar.zone)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.engine.close()
+
+    def retrying(self, work: Callable[[], T]) -> T:
+        """Do work whose queries belong together, from its start again if the source was unavailable."""
+
+        def attempt() -> T:
+            with self._translated():
+                self.engine.new_snapshot()
+            return work()
+
+        def announce(state: tenacity.RetryCallState) -> None:
+            log.warning(
+                "%s Trying again in %.0f s.",
+                state.outcome and state.outcome.exception(),
+                state.upcoming_sleep,
+            )
+
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(UnavailableError),
+            stop=tenacity.stop_after_attempt(self.config.retries + 1),
+            wait=tenacity.wait_exponential(multiplier=2, exp_base=3, max=120),
+            before_sleep=announce,
+            reraise=True,
+        )(attempt)
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+            return
+        except PsiError:
+            raise
+        except Exception as error:
+            failure, cause = self.engine.classify(error), describe(error)
+        # Raised out here, so that the driver's exception, which may quote a secret, is not chained to it.
+        if not self.config.file:
+            self.engine.close()
+        if failure == "timeout":
+            limit = self.config.timeout.total_seconds()
+            raise TimedOutError(f"A query passed its time limit of {limit:g} s. Raise the source's `timeout`.")
+        if failure == "unavailable":
+            raise UnavailableError(f"The source is unavailable: {cause}")
+        raise WarehouseError(f"The source refused a query: {cause}")
+
+    @contextmanager
+    def running(self, sql: str) -> Iterator[Engine]:
+        self.statements.append(sql)
+        if sql_log.isEnabledFor(logging.DEBUG):
+            sql_log.debug("%s;", redact(sql))
+        with self._translated():
+            yield self.engine
+
+    def query(self, sql: str) -> Sequence[Sequence[Any]]:
+        with self.running(sql) as engine:
+            return engine.rows(sql)
+
+    @cached_property
+    def _columns(self) -> dict[str, tuple[str, ColumnType]]:
+        with self._translated():
+            found = self.engine.columns(self.engine.relation())
+        kept = {name: (name, kind) for name, kind in found.items() if column_key(name) not in self._rename}
+        renamed = {self._rename[column_key(n)]: (n, kind) for n, kind in found.items() if n not in kept}
+        return kept | renamed
+
+    def open(self) -> list[str]:
+        """Connect, and give the names of the columns."""
+        return list(self._columns)
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {column_key(name): name for name in self._columns}
+
+    def column(self, name: str) -> Operand:
+        found = name if name in self._columns else self._by_key.get(column_key(name))
+        if found is None:
+            raise InputError(f"The source has no column '{name}'.{did_you_mean(name, self._columns)}")
+        theirs, kind = self._columns[found]
+        return Operand(self.engine, self.engine.quote(theirs), kind)
+
+    @cached_property
+    def dates(self) -> DateColumn:
+        column = self.column(self.date_column or "")
+        if column.type.kind in ("date", "timestamp", "instant"):
+            return DateColumn(self.engine, self.calendar, column.sql, column.type)
+        if self.config.date_format and not self.config.file:
+            # Given, it saves a look at the data, which Hive refuses without a partition filter.
+            example = date(2026, 1, 31).strftime(self.config.date_format)
+            seen: list[Any] = [int(example) if example.isdigit() and not column.is_text else example]
+        else:
+            present = self.rest(None, f"{column.sql} IS NOT NULL")
+            seen = [row[0] for row in self.query(f"SELECT {column.sql} {present} LIMIT 25")]
+        return spelled_column(self.engine, self.calendar, column.sql, column.type, seen)
+
+    def require_readable_dates(self) -> None:
+        """Text in a second spelling would silently fall in no period, or in the wrong one."""
+        dates = self.dates
+        if dates.type.kind != "text" or dates.epoch_unit or self.config.date_format:
+            return
+        head = f"SUBSTR({dates.sql}, 1, 10)"
+        found = self.query(f"SELECT {head}, COUNT(*) {self.rest(None)} GROUP BY {head}")
+        odd = {text: rows for text, rows in found if text and not dates.spelling.startswith(spelling_of(text) or "?")}
+        if odd:
+            raise InputError(
+                f"{sum(odd.values()):,} rows have an unreadable date in {dates.sql}, such as '{next(iter(odd))}'. "
+                "Repair them, or leave them out with the source's `where`."
+            )
+
+    def rest(self, spans: Spans, *conditions: str) -> str:
+        """The FROM and WHERE clauses."""
+        tests = [self.dates.within(spans)] if spans else []
+        # The line breaks keep a comment in the user's condition from swallowing ours.
+        tests += [f"(\n{self.config.where}\n)"] if self.config.where else []
+        tests += conditions
+        return f"FROM {self.engine.relation()}" + (f" WHERE {' AND '.join(tests)}" if tests else "")
+
+    def position(self, spans: Spans) -> str:
+        return self.dates.position(spans) if spans else "0"

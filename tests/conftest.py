@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.mariadb import MariaDb
 from tests.support.postgres import Postgres
 
 os.environ["DO_NOT_TRACK"] = "1"
@@ -21,6 +22,12 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with MariaDb() as server:
         yield server
 
 

@@ -1,0 +1,73 @@
+"""A throwaway MariaDB on loopback."""
+
+import getpass
+import shutil
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import tenacity
+
+from tests.support.absent import absent
+from tests.support.postgres import free_port
+
+PASSWORD = "maria-s3cret-pw"
+
+
+class MariaDb:
+    def __init__(self):
+        self.program = shutil.which("mariadbd") or shutil.which("mariadbd", path="/usr/sbin")
+        if not self.program:
+            absent("MariaDB's server is not installed")
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="psi-mariadb-"))
+        self.options = ["--no-defaults", f"--datadir={self.folder / 'data'}", f"--user={getpass.getuser()}"]
+        self.options += ["--innodb-log-file-size=16M", "--innodb-flush-log-at-trx-commit=2"]
+
+    def __enter__(self):
+        subprocess.run(["mariadb-install-db", *self.options, "--skip-test-db"], check=True, capture_output=True)
+        (self.folder / "init.sql").write_text(f"GRANT ALL ON *.* TO psi@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = [
+            "--bind-address=127.0.0.1",
+            "--skip-name-resolve",
+            f"--port={self.port}",
+            f"--socket={self.folder / 'socket'}",
+            f"--init-file={self.folder / 'init.sql'}",
+            f"--log-error={self.folder / 'log'}",
+            # Debian's default, which ignores letter case and trailing spaces.
+            "--character-set-server=utf8mb4",
+            "--collation-server=utf8mb4_general_ci",
+        ]
+        self.process = subprocess.Popen([self.program, *self.options, *options], stderr=subprocess.DEVNULL)
+        patiently = tenacity.Retrying(stop=tenacity.stop_after_delay(60), wait=tenacity.wait_fixed(0.1), reraise=True)
+        patiently(self.connect).close()
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def connect(self, database=None):
+        import pymysql
+
+        return pymysql.connect(
+            host="127.0.0.1", port=self.port, user="psi", password=PASSWORD, database=database, autocommit=True
+        )
+
+    def url(self, database="mysql"):
+        return f"mysql://psi:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        """The URL of an empty database."""
+        name = f"test_{uuid.uuid4().hex[:12]}"
+        with self.connect() as connection:
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return self.url(name)

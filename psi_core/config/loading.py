@@ -11,12 +11,20 @@ from pydantic import ValidationError
 
 from psi_core.config.project import Project
 from psi_core.errors import InputError
-from psi_core.redaction import protect
+from psi_core.redaction import protect, redact
 
 P = TypeVar("P", bound=Project)
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 _SHORTEST_HIDDEN_VALUE = 8
 _MAX_BYTES = 10_000_000
+_SETTINGS_EXPECTED = "expected `key: value` settings here, each with a half-width colon and a space after it."
+# pydantic's own words for these name Python's types.
+_WRONG_SHAPE = {
+    "model_type": _SETTINGS_EXPECTED,
+    "dict_type": _SETTINGS_EXPECTED,
+    "list_type": "expected a list here, like [a, b].",
+    "missing": "this setting is required.",
+}
 
 
 class _Loader(yaml.CSafeLoader):
@@ -30,7 +38,16 @@ class _Loader(yaml.CSafeLoader):
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f"'{key.value}' appears twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                key.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if node.tag not in self.yaml_constructors:
+            # The library would quote the tag, which is most often a password that starts with '!'.
+            raise yaml.MarkedYAMLError(problem="a value that starts with ! needs quotes", problem_mark=node.start_mark)
+        # Built depth first, so that an anchor that holds itself is refused.
+        return super().construct_object(node, deep=True)
 
 
 for _tag, _pattern in [
@@ -66,8 +83,8 @@ def _read(path: Path) -> dict[str, Any]:
         # The library's own message quotes the line, which may hold a password.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not valid YAML")
         raise InputError(
-            f"{path}, line {mark.line + 1 if mark else 1}: {problem}. Indent with spaces, use half-width "
-            "colons and commas, and put ${NAME} and Windows paths in 'single quotes'."
+            f"{path}, line {mark.line + 1 if mark else 1}: {problem}. Indent with spaces, not tabs, use "
+            "half-width colons and commas, and put ${NAME}, passwords and Windows paths in 'single quotes'."
         ) from None
     if not isinstance(data, dict):
         raise InputError(f"{path} must hold `key: value` settings, such as `monitors:`.")
@@ -90,9 +107,10 @@ def _validate(path: Path, model: type[P], data: dict[str, Any], optional: tuple[
             # A channel's type stands in the location, but not in the file.
             place = tuple(p for i, p in enumerate(detail["loc"]) if (i, detail["loc"][0]) != (2, "channels"))
             if _place(place) not in explained:
-                problems.append((place, detail["msg"].removeprefix("Value error, ")))
+                problem = _WRONG_SHAPE.get(detail["type"], detail["msg"])
+                problems.append((place, problem.removeprefix("Value error, ")))
     if problems:
-        raise InputError("\n".join(f"{path.name}: {_place(place)}: {problem}" for place, problem in problems))
+        raise InputError("\n".join(f"{path.name}: {_place(place)}: {redact(problem)}" for place, problem in problems))
     return project
 
 

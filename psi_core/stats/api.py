@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -15,7 +15,9 @@ from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.bins import NAMED_OTHERS, Bin, Binning, Counts, other_bin_grew
 from psi_core.stats.columns import as_column, table_columns
 from psi_core.stats.counting import count, frequent_categories
-from psi_core.stats.fitting import fit_binning, require_fit
+from psi_core.stats.fitting import fit_and_count, require_fit
+from psi_core.stats.measures import check_epsilon
+from psi_core.stats.numbers import category_name
 from psi_core.stats.result import Result
 from psi_core.stats.spec import BinSpec
 
@@ -36,6 +38,7 @@ def psi(
     kind: Literal["numeric", "categorical"] | None = None,
 ) -> Result:
     """The PSI of one column, on bins made from its baseline."""
+    check_epsilon(epsilon)
     name = getattr(baseline, "name", None)
     frozen = _freeze(baseline, BinSpec(bins, strategy, edges, special, closed, kind))
     return _score(name if isinstance(name, str) and name else None, *frozen, current, epsilon)
@@ -43,21 +46,32 @@ def psi(
 
 def psi_from_counts(baseline: Any, current: Any, epsilon: float | None = None) -> Result:
     """The PSI of two lists of row counts, bin by bin. Two dicts or Series are matched by label."""
+    labels = None
     if isinstance(baseline, Mapping | pd.Series) and isinstance(current, Mapping | pd.Series):
-        labels = list({**dict(baseline), **dict(current)})
-        baseline, current = ([side.get(label, 0) for label in labels] for side in (baseline, current))
-    else:
-        labels = [f"#{number}" for number in range(1, np.size(baseline) + 1)]
+        sides = _by_label("baseline", baseline), _by_label("current", current)
+        labels = list(sides[0] | sides[1])
+        baseline, current = ([side.get(label, 0) for label in labels] for side in sides)
     before, now = _whole_counts("baseline", baseline), _whole_counts("current", current)
     if len(before.bins) != len(now.bins):
         raise InputError(f"The baseline has {len(before.bins)} bins and the current counts {len(now.bins)}.")
-    binning = Binning("categorical", tuple(Bin(str(label), "category") for label in labels))
-    return _checked(Result(None, binning, before, now, epsilon))
+    labels = labels or [f"#{number}" for number in range(1, len(before.bins) + 1)]
+    check_epsilon(epsilon)
+    return Result(None, Binning("categorical", tuple(Bin(label, "category") for label in labels)), before, now, epsilon)
+
+
+def _by_label(side: str, counts: Any) -> dict[str, Any]:
+    # Matched as text, since NaN, the label of missing in value_counts(), does not equal itself.
+    named = {"(missing)" if pd.isna(label) is True else category_name(label): n for label, n in counts.items()}
+    if len(named) < len(counts):
+        raise InputError(f"The {side} counts repeat a label. Add those up first.")
+    return named
 
 
 def _whole_counts(side: str, values: Any) -> Counts:
+    if isinstance(values, Mapping):
+        raise InputError(f"Only the {side} counts have labels. Give two dicts, or two lists.")
     try:
-        counts = np.asarray(values, float)
+        counts = np.asarray(list(values) if isinstance(values, Iterator | ValuesView) else values, float)
     except (TypeError, ValueError):
         raise InputError(f"The {side} counts must be a list of numbers.") from None
     if counts.ndim != 1 or not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
@@ -67,17 +81,11 @@ def _whole_counts(side: str, values: Any) -> Counts:
     return Counts(tuple(map(int, counts)))
 
 
-def _checked(result: Result) -> Result:
-    result.measures  # noqa: B018 - a bad epsilon is refused now, not when the result is first read
-    return result
-
-
 def _freeze(values: Any, spec: BinSpec) -> tuple[Binning, Counts]:
     column = as_column(values)
     if not len(column):
         raise InputError("The baseline has no rows.")
-    binning = fit_binning(column, spec)
-    counts = count(binning, column)
+    binning, counts = fit_and_count(column, spec)
     require_fit(binning, counts)
     return binning, counts
 
@@ -91,7 +99,7 @@ def _score(name: str | None, binning: Binning, baseline: Counts, values: Any, ep
         known = {category for b in binning.bins for category in b.categories}
         others = frequent_categories(column, NAMED_OTHERS, besides=known, at_least=MIN_NAMED_ROWS)
         counts = counts._replace(others=others)
-    return _checked(Result(name, binning, baseline, counts, epsilon))
+    return Result(name, binning, baseline, counts, epsilon)
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,12 +109,13 @@ class Comparison(Mapping[str, Result]):
     results: dict[str, Result]
     left_out: dict[str, str] = field(default_factory=dict)
 
-    def __getitem__(self, factor: str) -> Result:
-        if factor in self.left_out:
-            raise KeyError(f"'{factor}' was left out: {self.left_out[factor]}")
-        if str(factor) not in self.results:
-            raise KeyError(f"No factor '{factor}'.{did_you_mean(str(factor), self.results)}")
-        return self.results[str(factor)]
+    def __getitem__(self, factor: str | int) -> Result:
+        name = str(factor)
+        if name in self.left_out:
+            raise KeyError(f"'{name}' was left out: {self.left_out[name]}")
+        if name not in self.results:
+            raise KeyError(f"No factor '{name}'.{did_you_mean(name, self.results)}")
+        return self.results[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.results)
@@ -143,13 +152,14 @@ class Baseline:
     left_out: dict[str, str] = field(default_factory=dict)
 
     def compare(self, current: Any, epsilon: float | None = None) -> Comparison:
+        check_epsilon(epsilon)
         columns = table_columns(current)
         shared = {name: columns[name] for name in self.factors if name in columns}
         if not shared:
             raise InputError(f"The current table has none of the baseline's factors: {', '.join(self.factors)}.")
-        results, _ = _each_column(lambda name, v: _score(name, *self.factors[name], v, epsilon), shared)
+        results, unfit = _each_column(lambda name, v: _score(name, *self.factors[name], v, epsilon), shared)
         absent = {name: "the current table has no such column." for name in self.factors if name not in shared}
-        return Comparison(results, self.left_out | absent)
+        return Comparison(results, self.left_out | absent | unfit)
 
     def to_json(self) -> str:
         factors = {name: [binning.to_dict(), n.to_list()] for name, (binning, n) in self.factors.items()}
@@ -162,7 +172,7 @@ class Baseline:
             if data["format"] == _FORMAT:
                 factors = {k: (Binning.from_dict(b), Counts.from_list(n)) for k, (b, n) in data["factors"].items()}
                 return cls(factors, data["left_out"])
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, LookupError, TypeError, ValueError):
             raise InputError("This is not the JSON that Baseline.to_json() writes.") from None
         raise InputError("This baseline was saved by a newer psi-monitor. Upgrade to open it.")
 
@@ -178,15 +188,27 @@ def fit(
     `factors` names the columns, or maps each to its own options; `binning` takes the options of `psi` for all.
     """
     columns = table_columns(baseline)
-    own = factors if isinstance(factors, Mapping) else {name: {} for name in factors or columns}
-    for name in own:
+    if not isinstance(factors, Mapping):
+        names = columns if factors is None else [factors] if isinstance(factors, str) else factors
+        factors = {name: {} for name in names}
+    specs = {str(name): _spec(binning, options or {}) for name, options in factors.items()}
+    for name in specs:
         if name not in columns:
-            raise InputError(f"The baseline has no column '{name}'.{did_you_mean(str(name), columns)}")
-    specs = {name: BinSpec(**{**binning, **options}) for name, options in own.items()}
-    frozen, unfit = _each_column(lambda name, v: _freeze(v, specs[name]), {name: columns[name] for name in own})
+            raise InputError(f"The baseline has no column '{name}'.{did_you_mean(name, columns)}")
+    frozen, unfit = _each_column(lambda name, v: _freeze(v, specs[name]), {name: columns[name] for name in specs})
     if not frozen:
         raise InputError(" ".join(["The baseline has no usable column.", *map(": ".join, unfit.items())]))
     return Baseline(frozen, unfit)
+
+
+def _spec(shared: Mapping[str, Any], own: object) -> BinSpec:
+    if not isinstance(own, Mapping):
+        raise InputError(f"A factor's options are a dict, such as {{'edges': [30, 40]}}, not {own!r}.")
+    options, known = {**shared, **own}, [option.name for option in fields(BinSpec)]
+    for name in options:
+        if name not in known:
+            raise InputError(f"Unknown option '{name}'.{did_you_mean(str(name), known)}")
+    return BinSpec(**options)
 
 
 def compare(

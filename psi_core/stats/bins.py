@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
 
 from psi_core.limits import MIN_NAMED_ROWS
@@ -88,7 +87,7 @@ class Counts(NamedTuple):
     below: int = 0
     above: int = 0
     approved: int = 0
-    others: Mapping[str, int] = MappingProxyType({})
+    others: Mapping[str, int] = {}
     """The most frequent values in the other bin, where it has grown."""
 
     @property

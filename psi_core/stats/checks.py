@@ -42,7 +42,10 @@ def feed_faults(binning: Binning, baseline: Counts, current: Counts, p_value: fl
 
 
 def _watched(binning: Binning, baseline: Counts, current: Counts) -> Iterator[tuple[Check, str, int, int]]:
-    yield "missing", "(missing)", baseline.missing, current.missing
+    # Imported counts do not say how many rows of a bin that groups missing with other members were missing.
+    grouped = any(b.missing and b.kind != "missing" and n for b, n in zip(binning.bins, baseline.bins, strict=True))
+    if baseline.missing or not grouped:
+        yield "missing", "(missing)", baseline.missing, current.missing
     for b, before, now in zip(binning.bins, baseline.bins, current.bins, strict=True):
         if b.kind in ("special", "invalid"):
             yield "sentinel" if b.kind == "special" else "invalid", b.label, before, now

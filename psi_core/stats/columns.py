@@ -16,6 +16,11 @@ from psi_core.stats import numbers
 Column: TypeAlias = Any
 Numbers = NDArray[Any]
 
+_NESTED = "unfit to monitor: it holds lists or records, not single values."
+_READ_AS_TEXT = ("binary", "large_binary", "binary_view", "string_view")
+# Polars exports these in forms that only Polars can read.
+_POLARS_ONLY = ("Object", "Int128", "UInt128")
+
 
 def as_column(values: Any) -> Column:
     if isinstance(values, pd.Series | pd.Index) and isinstance(values.dtype, np.dtype):
@@ -25,30 +30,64 @@ def as_column(values: Any) -> Column:
     if len(getattr(values, "shape", (0,))) != 1:
         raise InputError(f"Expected one column, not shape {values.shape}. For tables, use compare().")
     if type(values) is np.ndarray and values.dtype.kind in "fiub":
-        return values
-    array = _as_arrow(values)
+        # Arrow takes neither long doubles nor the other byte order.
+        return values.astype(np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("="), copy=False)
+    try:
+        array = _plain(_as_arrow(values))
+    except (UnicodeError, pa.ArrowInvalid):
+        raise UnfitError("unfit to monitor: it holds text or bytes that are not valid UTF-8.") from None
     if pa.types.is_nested(array.type):
-        raise UnfitError(f"unfit to monitor: it holds {array.type}, not single values.")
-    if pa.types.is_dictionary(array.type) and not _is_text_type(array.type.value_type):
-        array = array.dictionary_decode()
+        raise UnfitError(_NESTED)
     if pa.types.is_floating(array.type) or (pa.types.is_integer(array.type) and not array.null_count):
         return array.to_numpy(zero_copy_only=False)
-    return array
+    # Text is hashed once here, not again by each step that reads it.
+    return array.dictionary_encode() if _is_text_type(array.type) else array
 
 
 def _as_arrow(values: Any) -> Any:
-    if not isinstance(values, pd.Series) and hasattr(values, "__arrow_c_stream__"):
-        values = pa.chunked_array(values)
-    if not isinstance(values, pa.Array | pa.ChunkedArray):
-        values = values if hasattr(values, "__len__") else list(values)
-        try:
-            values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError):
-            # Mixed Python objects: equal numbers get equal text, which is read back like any other.
-            values = pa.array([None if pd.isna(v) is True else numbers.category_name(v) for v in values])
-    if isinstance(values, pa.ChunkedArray):
-        return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
-    return values
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, pd.PeriodDtype):
+        values = pd.PeriodIndex(values).to_timestamp()
+    elif isinstance(dtype, np.dtype) and dtype.kind in "mM" and dtype != "datetime64[D]":
+        # pandas knows the units that Arrow lacks, such as months.
+        values = pd.Series(values)
+    elif not hasattr(values, "__len__") or (hasattr(values, "to_arrow") and str(dtype) in _POLARS_ONLY):
+        values = list(values)
+    try:
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            array = values
+        elif hasattr(values, "__arrow_c_stream__") and not isinstance(values, pd.Series):
+            array = pa.chunked_array(values)
+        else:
+            array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return _by_name(values)
+    if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+        return _by_name(values.to_pylist() if values is array else values)
+    if isinstance(array, pa.ChunkedArray):
+        return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    return array
+
+
+def _by_name(values: Any) -> Any:
+    """Mixed objects, intervals and the like. Equal numbers get equal text, which is read back like any other."""
+    try:
+        codes, distinct = pd.factorize(values if isinstance(values, pd.Series) else np.fromiter(values, object))
+    except TypeError:
+        raise UnfitError(_NESTED) from None
+    names = pa.array(map(numbers.category_name, distinct), pa.string())
+    return pa.DictionaryArray.from_arrays(codes, names, mask=codes < 0)
+
+
+def _plain(array: Any) -> Any:
+    """Without the encodings and narrow types that Arrow's own functions do not all take."""
+    if pa.types.is_run_end_encoded(array.type):
+        array = pc.run_end_decode(array)
+    if pa.types.is_dictionary(array.type) and not _is_text_type(array.type.value_type):
+        array = array.dictionary_decode()
+    if pa.types.is_decimal(array.type) and array.type.bit_width < 128:
+        return array.cast(pa.decimal128(array.type.precision, array.type.scale))
+    return array.cast(pa.large_string()) if str(array.type) in _READ_AS_TEXT else array
 
 
 def _is_text_type(arrow_type: Any) -> bool:
@@ -104,7 +143,7 @@ def as_categories(column: Column) -> tuple[NDArray[Any], Any]:
 
 def _encoded(column: Any) -> tuple[NDArray[Any], Any]:
     """Codes into the distinct values; a null gets the code after the last."""
-    if pa.types.is_null(column.type) or str(column.type) == "string_view":
+    if pa.types.is_null(column.type):
         column = column.cast(pa.large_string())
     coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     codes = coded.indices.cast(pa.int32()).fill_null(len(coded.dictionary))
@@ -121,15 +160,23 @@ def category_rows(column: Column) -> tuple[Any, NDArray[np.int64]]:
 
 def table_columns(table: Any) -> dict[str, Any]:
     """A table's columns by name, still in their own library's form."""
+    is_one_column = isinstance(table, pa.ChunkedArray) or len(getattr(table, "shape", ())) == 1
     if isinstance(table, pd.DataFrame | Mapping):
         pairs = list(table.items())
-    elif hasattr(table, "__arrow_c_stream__") and len(getattr(table, "shape", "..")) == 2:
-        arrow = pa.table(table)
-        pairs = list(zip(arrow.column_names, arrow.columns, strict=True))
+    elif hasattr(table, "get_columns"):
+        pairs = [(series.name, series) for series in table.get_columns()]
+    elif isinstance(table, np.ndarray) and table.dtype.names:
+        pairs = [(name, np.asarray(table[name])) for name in table.dtype.names]
     elif isinstance(table, np.ndarray) and table.ndim == 2:
         pairs = list(enumerate(table.T))
+    elif hasattr(table, "__arrow_c_stream__") and not is_one_column:
+        arrow = pa.table(table)
+        pairs = list(zip(arrow.column_names, arrow.columns, strict=True))
     else:
-        raise InputError(f"Expected a table, not {type(table).__name__}. For one column, use psi().")
+        raise InputError(
+            f"Expected a table, such as a DataFrame or a dict of columns, not {type(table).__name__}. "
+            "For one column, use psi()."
+        )
     columns = {str(name): values for name, values in pairs}
     if len(columns) < len(pairs):
         names = [str(name) for name, _ in pairs]

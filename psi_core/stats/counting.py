@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from psi_core.stats.bins import Binning, Counts, most_frequent
+from psi_core.stats.bins import Binning, Counts, Cut, most_frequent
 from psi_core.stats.columns import Column, Numbers, as_categories, as_numbers, category_rows, is_float32
-from psi_core.stats.grid import Cells, Grid
+from psi_core.stats.grid import FLOAT32_MAX, Cells, Grid
 
 # A block stays in the processor's cache while it is compared with every cut.
 _BLOCK = 1 << 16
@@ -19,6 +19,23 @@ _BLOCK = 1 << 16
 def count(binning: Binning, column: Column) -> Counts:
     grid = Grid(binning, is_float32(column))
     return grid.counts(count_cells(grid, column))[0]
+
+
+def count_sorted(binning: Binning, ordered: Numbers, invalid: int) -> Counts:
+    """`count` for numbers that are already sorted, which leaves NaN last."""
+    grid = Grid(binning, is_float32(ordered))
+    before = [rows_before(ordered, cut) for cut in grid.cuts]
+    absent = len(ordered) - rows_before(ordered, Cut(np.inf, True))
+    return grid.counts(_cells(grid, np.array([*before, absent]), invalid, len(ordered)))[0]
+
+
+def rows_before(ordered: Numbers, cut: Cut) -> int:
+    return int(ordered.searchsorted(_limit(cut.value, ordered), "right" if cut.after else "left"))
+
+
+def _limit(value: float, values: Numbers) -> Any:
+    """In the values' own type, which spares converting them. A cut past float32's range stays a double."""
+    return np.float64(value) if FLOAT32_MAX < abs(value) < np.inf else values.dtype.type(value)
 
 
 def count_cells(grid: Grid, column: Column, groups: NDArray[np.intp] | None = None, size: int = 1) -> Cells:
@@ -43,16 +60,19 @@ def _blocks(values: Numbers) -> Iterator[Numbers]:
 def _before_each_cut(grid: Grid, block: Numbers) -> Iterator[NDArray[np.bool_]]:
     mask = np.empty(len(block), np.bool_)
     for value, after in grid.cuts:
-        # A cut past float32's range was not rounded, and must be compared in doubles.
-        limit = value if abs(value) < 3e38 else np.float64(value)
-        yield (np.less_equal if after else np.less)(block, limit, out=mask)
+        yield (np.less_equal if after else np.less)(block, _limit(value, block), out=mask)
 
 
 def _count_before_cuts(grid: Grid, values: Numbers, invalid: int) -> Cells:
     tallies = np.zeros(len(grid.cuts) + 1, np.int64)
     for block in _blocks(values):
         tallies += [*map(np.count_nonzero, _before_each_cut(grid, block)), np.count_nonzero(np.isnan(block))]
-    return grid.cells(tallies[None, :-1], tallies[-1:] - invalid, np.array([invalid]), np.array([len(values)]))
+    return _cells(grid, tallies, invalid, len(values))
+
+
+def _cells(grid: Grid, tallies: Cells, invalid: int, rows: int) -> Cells:
+    """`tallies` holds the rows before each cut, then those that are NaN."""
+    return grid.cells(tallies[None, :-1], tallies[-1:] - invalid, np.array([invalid]), np.array([rows]))
 
 
 def _numeric_cells(grid: Grid, values: Numbers, invalid: NDArray[np.bool_] | None) -> NDArray[Any]:
@@ -69,6 +89,9 @@ def _numeric_cells(grid: Grid, values: Numbers, invalid: NDArray[np.bool_] | Non
 
 
 def _category_cells(grid: Grid, column: Column) -> NDArray[Any]:
+    if isinstance(column, np.ndarray) and not grid.categories:
+        # Only missing or present is asked, so a million distinct numbers need no names.
+        return np.asarray(~np.isnan(column), np.intp)
     codes, names = as_categories(column)
     known = pa.array([*grid.categories, ""], names.type)
     cells: NDArray[Any] = pc.index_in(names, known).fill_null(len(known)).to_numpy()[codes]

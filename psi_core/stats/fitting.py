@@ -21,7 +21,7 @@ from psi_core.stats.columns import (
     is_text,
     text_numbers,
 )
-from psi_core.stats.counting import frequent_categories
+from psi_core.stats.counting import count, count_sorted, frequent_categories, rows_before
 from psi_core.stats.labels import labelled, percent
 from psi_core.stats.spec import BinSpec
 
@@ -33,10 +33,20 @@ _PRESENCE = Binning("presence", labelled([Bin("", "present", rest=True), MISSING
 
 
 def fit_binning(column: Column, spec: BinSpec) -> Binning:
-    kind = infer_kind(column, spec)
-    if kind == "numeric":
-        return numeric_binning(ordinary_values(column, spec.special), spec)
-    return categorical_binning(frequent_categories(column, MAX_CATEGORIES))
+    return fit_and_count(column, spec)[0]
+
+
+def fit_and_count(column: Column, spec: BinSpec) -> tuple[Binning, Counts]:
+    """The bins, and the column's own rows on them."""
+    if infer_kind(column, spec) == "numeric":
+        values, invalid = as_numbers(column)
+        ordered = _sorted(values)
+        binning = numeric_binning(_ordinary(ordered, spec.special), spec)
+        if binning.kind == "numeric":
+            return binning, count_sorted(binning, ordered, 0 if invalid is None else int(invalid.sum()))
+    else:
+        binning = categorical_binning(frequent_categories(column, MAX_CATEGORIES))
+    return binning, count(binning, column)
 
 
 def infer_kind(column: Column, spec: BinSpec) -> FactorKind:
@@ -72,12 +82,18 @@ def _are_codes(names: pa.Array, rows: Numbers) -> bool:
 
 def ordinary_values(column: Column, special: Sequence[float]) -> Numbers:
     """The finite values that are not sentinels, sorted."""
-    values, _ = as_numbers(column)
+    return _ordinary(_sorted(as_numbers(column)[0]), special)
+
+
+def _sorted(values: Numbers) -> Numbers:
     ordered = np.array(values, np.float32 if values.dtype == np.float32 else np.float64)
     ordered.sort()
-    lowest, highest = ordered.dtype.type(-np.inf), ordered.dtype.type(np.inf)
-    finite = ordered[ordered.searchsorted(lowest, "right") : ordered.searchsorted(highest)]
-    return _without(finite, special)
+    return ordered
+
+
+def _ordinary(ordered: Numbers, special: Sequence[float]) -> Numbers:
+    finite = ordered[rows_before(ordered, Cut(-np.inf, True)) : rows_before(ordered, Cut(np.inf, False))]
+    return _without(finite, special) if special else finite
 
 
 def _without(ordered: Numbers, values: Sequence[float]) -> Numbers:
@@ -102,7 +118,8 @@ def numeric_binning(ordered: Numbers, spec: BinSpec, extent: tuple[float, float]
     elif extent and extent[0] == extent[1]:
         tied, ordered = [extent[0]], ordered[:0]
     elif extent and spec.strategy == "equal_width":
-        edges = np.linspace(*extent, spec.bins + 1)[1:-1].tolist()
+        # Quartered, which is exact, so that the width of the widest range does not overflow.
+        edges = (np.linspace(extent[0] / 4, extent[1] / 4, spec.bins + 1)[1:-1] * 4).tolist()
     elif extent:
         tied, ordered = _take_ties(ordered, spec.bins)
         edges = _quantiles(ordered, spec.bins - len(tied))
@@ -143,12 +160,8 @@ def _ranges(cuts: set[Cut], tied: list[float], remaining: Numbers) -> list[Bin]:
     A tied value splits its range only where one side holds no baseline rows. Otherwise it is lifted out
     of the range, like a sentinel, so that the ranges stay evenly filled.
     """
-
-    def rows_before(cut: Cut) -> int:
-        return int(remaining.searchsorted(remaining.dtype.type(cut.value), "right" if cut.after else "left"))
-
-    borders = {0, len(remaining), *map(rows_before, cuts)} if tied else set()
-    lifted = [value for value in tied if rows_before(Cut(value, False)) not in borders]
+    borders = {0, len(remaining), *(rows_before(remaining, cut) for cut in cuts)} if tied else set()
+    lifted = [value for value in tied if rows_before(remaining, Cut(value, False)) not in borders]
     cuts = cuts | {Cut(value, after) for value in tied if value not in lifted for after in (False, True)}
     bins = []
     for lower, upper in pairwise([None, *sorted(cuts), None]):

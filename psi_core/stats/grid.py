@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from psi_core.stats.bins import Binning, Counts, Cut
 
 Cells = NDArray[np.int64]
+FLOAT32_MAX = float(np.finfo(np.float32).max)
 _TALLIES = 4
 _MISSING, _BELOW, _ABOVE, _APPROVED = range(-_TALLIES, 0)
 
@@ -50,7 +51,7 @@ class Grid:
         return [Counts(tuple(line[:-_TALLIES]), *line[-_TALLIES:]) for line in (cells @ self._fold).tolist()]
 
     def _cut(self, value: float, after: bool) -> Cut:
-        if self.float32 and abs(value) <= float(np.finfo(np.float32).max):
+        if self.float32 and abs(value) <= FLOAT32_MAX:
             value = float(np.float32(value))
         return Cut(value, after)
 

@@ -12,6 +12,11 @@ from psi_core.errors import InputError
 Floats = NDArray[Any]
 
 
+def check_epsilon(epsilon: object) -> None:
+    if epsilon is not None and not (isinstance(epsilon, float | np.floating) and 0 < epsilon < 1):
+        raise InputError(f"epsilon must be a number between 0 and 1, not {epsilon!r}.")
+
+
 @dataclass(frozen=True, eq=False)
 class Measures:
     baseline_counts: ArrayLike
@@ -20,8 +25,7 @@ class Measures:
     """Floors every share. Without it, only an empty bin is filled, by half a row."""
 
     def __post_init__(self) -> None:
-        if self.epsilon is not None and not 0 < self.epsilon < 1:
-            raise InputError(f"epsilon must lie between 0 and 1, not {self.epsilon}.")
+        check_epsilon(self.epsilon)
 
     @cached_property
     def _counts(self) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal
 
 from psi_core.errors import InputError
 from psi_core.limits import MAX_BINS
@@ -44,9 +44,11 @@ class BinSpec:
             object.__setattr__(self, "edges", tuple(filter(math.isfinite, edges)))
 
 
-def _floats(name: str, values: Sequence[float]) -> list[float]:
+def _floats(name: str, values: Any) -> list[float]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        values = [] if values is None else [values]
     try:
-        floats = [float(value) for value in (values if isinstance(values, Iterable) else [values])]
+        floats = [float(value) for value in values]
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a list of numbers.") from None
     if len(floats) >= MAX_BINS:

@@ -55,12 +55,12 @@ class DuckDb(Engine):
         return self.connect()
 
     @contextmanager
-    def _running(self, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _running(self, sql: str) -> Iterator[duckdb.DuckDBPyRelation]:
         timer = Timer(self.config.timeout.total_seconds(), self.connection.interrupt)
         timer.daemon = True
         timer.start()
         try:
-            yield self.connection.execute(sql)
+            yield self.connection.sql(sql)
         finally:
             timer.cancel()
 

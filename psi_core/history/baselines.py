@@ -1,0 +1,82 @@
+"""Baseline versions. Their bins and counts never change; segment counts and points may be added."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from psi_core.history import tables
+from psi_core.history.database import History
+from psi_core.stats.bins import Binning, Counts
+from psi_core.stats.segments import Segment
+
+# More names than this are filtered here, to stay under the databases' limits on parameters.
+MAX_NAMES_IN_SQL = 500
+
+
+@dataclass(frozen=True)
+class BaselineVersion:
+    monitor: str
+    factor: str
+    version: int
+    fingerprint: str
+    period_length: str
+    timezone: str
+    effective_from: date | None
+    """None: every period that is counted from its creation on."""
+    origin: Literal["fitted", "imported bins", "imported counts"]
+    sample: str
+    reason: str
+    author: str
+    created_at: datetime
+    binning: Binning
+    counts: Counts
+    segments: Mapping[str, Mapping[str, Counts]] = field(default_factory=dict)
+    """By column and key. A column with no keys is one that the baseline's rows do not have."""
+    points: Mapping[str, list[float]] = field(default_factory=dict)
+    """By model, for each bin."""
+
+    def reference(self, segment: Segment) -> Counts:
+        """A segment's own baseline. One that the baseline never saw is compared with the whole."""
+        return self.segments.get(segment.column, {}).get(segment.key, self.counts)
+
+
+def read_baselines(
+    history: History, monitor: str, factors: Collection[str] | None = None
+) -> dict[str, list[BaselineVersion]]:
+    """Each factor's versions, oldest first."""
+    table = tables.baselines
+    query = table.select().where(table.c.monitor == monitor).order_by(table.c.version, table.c.factor)
+    if factors is not None and len(factors) <= MAX_NAMES_IN_SQL:
+        query = query.where(table.c.factor.in_(factors))
+    versions: dict[str, list[BaselineVersion]] = {}
+    for row in history.read(query):
+        segments = {column: {k: Counts.from_list(n) for k, n in keys.items()} for column, keys in row.segments.items()}
+        decoded = {"binning": Binning.from_dict(row.binning), "counts": Counts.from_list(row.counts)}
+        versions.setdefault(row.factor, []).append(BaselineVersion(**row._asdict() | decoded | {"segments": segments}))
+    return versions
+
+
+def add_baselines(history: History, versions: Iterable[BaselineVersion]) -> None:
+    history.write(tables.baselines.insert(), list(map(_encoded, versions)))
+
+
+def extend_baselines(history: History, versions: Iterable[BaselineVersion]) -> None:
+    """Store segment counts or points that were added to existing versions."""
+    with history.transaction():
+        for row in map(_encoded, versions):
+            history.put(tables.baselines, **{k: row[k] for k in ("monitor", "factor", "version", "segments", "points")})
+
+
+def _encoded(version: BaselineVersion) -> dict[str, Any]:
+    return {f.name: getattr(version, f.name) for f in fields(version)} | {
+        "binning": version.binning.to_dict(),
+        "counts": version.counts.to_list(),
+        "segments": {column: {k: n.to_list() for k, n in keys.items()} for column, keys in version.segments.items()},
+    }
+
+
+def stored_monitors(history: History) -> list[str]:
+    return sorted(row[0] for row in history.read(sa.select(tables.baselines.c.monitor).distinct()))

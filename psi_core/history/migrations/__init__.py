@@ -1,0 +1,32 @@
+"""The one migration chain. A released migration never changes; a new one also goes in `REVISIONS`."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from psi_core.errors import HistoryError
+
+VERSION_TABLE = "psi_schema_version"
+REVISIONS = ("0001",)
+
+
+def is_current(connection: sa.Connection) -> bool:
+    """Answers without importing Alembic, which costs more than a small run."""
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return False
+    revision = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    if revision not in (None, *REVISIONS):
+        raise HistoryError(
+            f"The history was written by a newer psi-monitor (format {revision}; this one reads up to "
+            f"{REVISIONS[-1]}). Upgrade psi-monitor. Nothing was changed."
+        )
+    return bool(revision == REVISIONS[-1])
+
+
+def upgrade(connection: sa.Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, "head")

@@ -1,0 +1,158 @@
+"""Every table of the history database, as the newest migration leaves it."""
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Date, Double, Integer
+
+from psi_core.history.types import DOCUMENT, LONG_TEXT, Instant, exact_text
+
+metadata = sa.MetaData()
+NAME, WORD = exact_text(128), exact_text(32)
+
+
+def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    return sa.Table(name, metadata, *parts, mysql_charset="utf8mb4")
+
+
+monitors = _table(
+    "psi_monitors",
+    Column("monitor", NAME, primary_key=True),
+    Column("left_out", DOCUMENT),
+    # Catching up never goes back before this period.
+    Column("first_period", Date),
+    # The latest period that alerting has judged.
+    Column("alert_cursor", Date),
+)
+
+baselines = _table(
+    "psi_baselines",
+    Column("monitor", NAME, primary_key=True),
+    Column("factor", NAME, primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("fingerprint", WORD, nullable=False),
+    Column("period_length", WORD, nullable=False),
+    Column("timezone", NAME, nullable=False),
+    Column("effective_from", Date),
+    Column("origin", WORD, nullable=False),
+    Column("sample", LONG_TEXT, nullable=False),
+    Column("reason", LONG_TEXT, nullable=False),
+    Column("author", LONG_TEXT, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("binning", DOCUMENT, nullable=False),
+    Column("counts", DOCUMENT, nullable=False),
+    Column("segments", DOCUMENT, nullable=False),
+    Column("points", DOCUMENT, nullable=False),
+)
+
+periods = _table(
+    "psi_periods",
+    Column("monitor", NAME, primary_key=True),
+    Column("period_length", WORD, primary_key=True),
+    Column("period_start", Date, primary_key=True),
+    Column("row_count", sa.BigInteger, nullable=False),
+    Column("plan", WORD, nullable=False),
+    Column("failures", DOCUMENT, nullable=False),
+    Column("counted_at", Instant, nullable=False),
+    Column("pending", Integer, nullable=False),
+    Column("verdict", WORD),
+)
+
+results = _table(
+    "psi_history",
+    Column("monitor", NAME, primary_key=True),
+    Column("period_length", WORD, primary_key=True),
+    Column("period_start", Date, primary_key=True),
+    Column("factor", NAME, primary_key=True),
+    Column("segment_column", NAME, primary_key=True),
+    Column("segment_value", NAME, primary_key=True),
+    Column("comparison", WORD, primary_key=True),
+    Column("baseline_version", Integer, primary_key=True, autoincrement=False),
+    Column("psi", Double, nullable=False),
+    Column("severity", WORD, nullable=False),
+    Column("p_value", Double, nullable=False),
+    Column("row_count", sa.BigInteger, nullable=False),
+    Column("missing_rate", Double, nullable=False),
+    Column("top_bin", LONG_TEXT),
+    Column("top_bin_share", Double, nullable=False),
+    Column("baseline_counts", LONG_TEXT, nullable=False),
+    Column("current_counts", LONG_TEXT, nullable=False),
+    Column("missing_count", sa.BigInteger, nullable=False),
+    Column("below_range", sa.BigInteger, nullable=False),
+    Column("above_range", sa.BigInteger, nullable=False),
+    Column("approved_count", sa.BigInteger, nullable=False),
+    Column("other_values", LONG_TEXT),
+    Column("empty_bin_rule", NAME, nullable=False),
+    Column("thresholds", NAME, nullable=False),
+    sa.Index("psi_history_by_factor", "monitor", "factor", "segment_column", "period_start"),
+)
+
+runs = _table(
+    "psi_runs",
+    Column("id", Integer, primary_key=True),
+    Column("monitor", NAME, nullable=False),
+    Column("kind", WORD, nullable=False),
+    Column("release_version", WORD, nullable=False),
+    Column("config_hash", WORD, nullable=False),
+    Column("started_at", Instant, nullable=False),
+    Column("finished_at", Instant),
+    Column("outcome", WORD, nullable=False),
+    Column("error", LONG_TEXT),
+    Column("statements", LONG_TEXT),
+    sa.Index("psi_runs_by_monitor", "monitor", "id"),
+)
+
+incidents = _table(
+    "psi_incidents",
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("monitor", NAME, nullable=False),
+    Column("factor", NAME, nullable=False),
+    Column("segment_column", NAME, nullable=False),
+    Column("segment_value", NAME, nullable=False),
+    Column("kind", WORD, nullable=False),
+    Column("status", WORD, nullable=False),
+    Column("severity", WORD, nullable=False),
+    Column("first_period", Date, nullable=False),
+    Column("last_period", Date, nullable=False),
+    Column("state", DOCUMENT, nullable=False),
+    sa.Index("psi_incidents_by_status", "status", "monitor"),
+)
+
+alert_log = _table(
+    "psi_alert_log",
+    Column("id", Integer, primary_key=True),
+    Column("incident", Integer),
+    Column("logged_at", Instant, nullable=False),
+    Column("author", LONG_TEXT, nullable=False),
+    Column("action", WORD, nullable=False),
+    Column("note", LONG_TEXT, nullable=False),
+)
+
+silences = _table(
+    "psi_silences",
+    Column("id", Integer, primary_key=True),
+    Column("monitor", NAME),
+    Column("factor", NAME),
+    Column("ends_at", Instant, nullable=False),
+    Column("reason", LONG_TEXT, nullable=False),
+    Column("author", LONG_TEXT, nullable=False),
+)
+
+outbox = _table(
+    "psi_outbox",
+    Column("id", Integer, primary_key=True),
+    Column("channel", NAME, nullable=False),
+    Column("digest", DOCUMENT, nullable=False),
+    Column("status", WORD, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("sent_at", Instant),
+    Column("attempts", Integer, nullable=False),
+    Column("error", LONG_TEXT),
+    Column("remaining", DOCUMENT),
+    sa.Index("psi_outbox_by_status", "status"),
+)
+
+# Small facts by name: when the last reminder went out, a robot's recent sends.
+marks = _table(
+    "psi_marks",
+    Column("name", NAME, primary_key=True),
+    Column("value", DOCUMENT, nullable=False),
+)

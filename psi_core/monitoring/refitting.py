@@ -1,0 +1,103 @@
+"""Later baseline versions: a refit, a trial of one, and a scorecard's own bins."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+
+from psi_core.config.project import Monitor
+from psi_core.errors import InputError, did_you_mean
+from psi_core.history.baselines import add_baselines, extend_baselines, read_baselines
+from psi_core.history.database import History
+from psi_core.history.results import StoredResult
+from psi_core.monitoring.freezing import Change, Frozen, make_versions, next_version, unfitted
+from psi_core.monitoring.versions import mismatch
+from psi_core.scorecards import ImportedFactor
+from psi_core.stats.segments import TOTAL
+from psi_core.warehouse.counting import Wanted, count
+from psi_core.warehouse.source import Source
+
+
+def refit(monitor: Monitor, history: History, source: Source, factors: Collection[str], change: Change) -> Frozen:
+    """The next versions of these factors or, if none is named, of those that changed, else of all. Not stored."""
+    stored = {name: v for name, v in read_baselines(history, monitor.name).items() if monitor.watches(name)}
+    known = list(dict.fromkeys([*stored, *unfitted(monitor, source, ())]))
+    for name in factors:
+        if name not in known:
+            raise InputError(f"Monitor {monitor.name} has no factor '{name}'.{did_you_mean(name, known)}")
+    changed = [name for name, versions in stored.items() if mismatch(monitor, versions[-1])]
+    everything = [name for name in known if name not in stored or stored[name][-1].origin != "imported counts"]
+    return make_versions(monitor, source, factors or changed or everything or known, stored, change)
+
+
+def store(history: History, made: Frozen) -> None:
+    add_baselines(history, (versions[-1] for versions in made.versions.values()))
+
+
+def trial(monitor: Monitor, source: Source, made: Frozen, periods: Sequence[date]) -> list[StoredResult]:
+    """What these periods would score on the new versions. Nothing is stored."""
+    config, versions = monitor.config, {name: v[-1] for name, v in made.versions.items()}
+    wanted = {name: Wanted(config.column(name), v.binning) for name, v in versions.items()}
+    counted = count(source, list(map(monitor.calendar.days, periods)), wanted)
+    return [
+        StoredResult(
+            binning=versions[name].binning,
+            baseline=versions[name].counts,
+            current=counts,
+            epsilon=config.epsilon,
+            thresholds=config.thresholds_for(name),
+            factor=name,
+            version=versions[name],
+            period=periods[position],
+        )
+        for name, slices in counted.counts.items()
+        for (position, segment), counts in slices.items()
+        if segment == TOTAL
+    ]
+
+
+def import_scorecard(
+    monitor: Monitor,
+    history: History,
+    source: Source,
+    card: Mapping[str, ImportedFactor],
+    model: str | None,
+    change: Change,
+) -> Frozen:
+    """Store a scorecard's bins as new versions. A factor already on those bins only gains the points."""
+    if model is None and any(factor.points for factor in card.values()):
+        if len(monitor.models) > 1:
+            raise InputError(f"Say whose points these are with --model: {', '.join(m.name for m in monitor.models)}.")
+        model = monitor.models[0].name if monitor.models else "scorecard"
+    elif model and model not in (names := [m.name for m in monitor.models]):
+        raise InputError(f"Monitor {monitor.name} has no model '{model}' in the config.{did_you_mean(model, names)}")
+    stored = read_baselines(history, monitor.name)
+    made = Frozen(left_out={name: "not among the monitor's factors" for name in card if not monitor.watches(name)})
+    card = {name: factor for name, factor in card.items() if name not in made.left_out}
+    if not card:
+        raise InputError(f"The monitor watches none of {', '.join(made.left_out)}. List them under its `factors`.")
+    unchanged = {
+        name
+        for name, factor in card.items()
+        if name in stored
+        and (newest := stored[name][-1]).binning.bins == factor.binning.bins
+        and not mismatch(monitor, newest)
+        and (factor.counts is None or factor.counts.bins == newest.counts.bins)
+    }
+    for name, factor in card.items():
+        earlier = stored.get(name, [])
+        if name in unchanged:
+            made.versions[name] = earlier
+        elif factor.counts:
+            version = next_version(monitor, name, earlier, change, "imported counts", factor.binning, factor.counts)
+            made.versions[name] = [*earlier, version]
+    if to_count := {name: factor.binning for name, factor in card.items() if name not in made.versions}:
+        counted = make_versions(monitor, source, to_count, stored, change, to_count)
+        made.versions |= counted.versions
+        made.failures |= counted.failures
+    for name, versions in made.versions.items():
+        if model and (points := card[name].points):
+            versions[-1] = replace(versions[-1], points={**versions[-1].points, model: list(points)})
+    with history.transaction():
+        add_baselines(history, (v[-1] for name, v in made.versions.items() if name not in unchanged))
+        extend_baselines(history, (made.versions[name][-1] for name in unchanged))
+    return made

@@ -1,0 +1,193 @@
+"""One monitor's part of a run or a backfill: freeze its baselines, then count and score its periods."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from itertools import groupby
+from typing import Protocol, TypeVar
+
+from psi_core.config.project import Monitor
+from psi_core.errors import InputError, PsiError
+from psi_core.history.baselines import BaselineVersion
+from psi_core.history.database import History
+from psi_core.history.periods import PeriodRecord, read_monitor, read_periods, update_monitor, write_periods
+from psi_core.history.runs import finish_run, start_run
+from psi_core.monitoring.freezing import Frozen, ensure_baselines
+from psi_core.monitoring.planning import Plan, Request, needs_counting, plan_periods
+from psi_core.monitoring.readiness import await_ready
+from psi_core.monitoring.samples import open_source
+from psi_core.monitoring.scoring import store_counts
+from psi_core.monitoring.versions import digest, version_for
+from psi_core.redaction import describe
+from psi_core.warehouse.counting import Wanted, count
+from psi_core.warehouse.source import Source
+from psi_core.warehouse.tallies import volumes
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+# A backfill commits after this many periods, or after about this many results if that is sooner.
+_PERIODS_A_COMMIT = 122
+_RESULTS_A_COMMIT = 30_000
+
+
+class Watcher(Protocol):
+    """Whoever runs the steps: Prefect makes each a task, and the terminal draws the progress."""
+
+    def step(self, name: str, work: Callable[[], T]) -> T: ...
+
+    def progress(self, monitor: str, done: int, total: int) -> None: ...
+
+
+@dataclass
+class Outcome:
+    monitor: Monitor
+    periods: list[date] = field(default_factory=list)
+    """Those asked for or due, and recent ones that were counted again."""
+    no_data: list[date] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """By factor."""
+    error: str | None = None
+    """What stopped the whole monitor."""
+    bad_input: bool = False
+
+    @property
+    def problems(self) -> list[str]:
+        by_cause: dict[str, list[str]] = {}
+        for factor, cause in self.failures.items():
+            by_cause.setdefault(cause, []).append(factor)
+        lines = [f"{', '.join(names[:8])}{', …' * (len(names) > 8)}: {cause}" for cause, names in by_cause.items()]
+        return [f"{self.monitor.name}: {line}" for line in [*filter(None, [self.error]), *lines]]
+
+
+def run_monitor(monitor: Monitor, history: History, request: Request, now: datetime, watcher: Watcher) -> Outcome:
+    """Does all that it can, and reports failures in the outcome so that other monitors go on."""
+    outcome = Outcome(monitor)
+    with history.lock(f"monitor {monitor.name}"):
+        began = time.monotonic()
+        plan = _plan(monitor, history, request, now)
+        run = start_run(history, monitor.name, request.kind, digest(monitor.config.model_dump_json()), now)
+        outcome.periods = list(plan.periods)
+        statements: list[str] = []
+        try:
+            with open_source(monitor) as source:
+                statements = source.statements
+                if monitor.config.ready and request.kind == "run":
+                    await_ready(source, monitor.config.ready, plan.periods[-1])
+                frozen = watcher.step(
+                    f"baseline {monitor.name}", lambda: ensure_baselines(monitor, history, source, now)
+                )
+                job = _Counting(monitor, history, source, frozen, request, now, outcome)
+                watcher.step(f"count {monitor.name}", lambda: job.run(plan, watcher))
+        except Exception as error:
+            log.debug("%s failed", monitor.name, exc_info=True)
+            outcome.error = (
+                describe(error) if isinstance(error, PsiError) else f"{type(error).__name__}: {describe(error)}"
+            )
+            outcome.bad_input = isinstance(error, InputError)
+        finished = now + timedelta(seconds=time.monotonic() - began)
+        finish_run(history, run, "\n".join(outcome.problems) or None, statements, finished)
+    return outcome
+
+
+def _plan(monitor: Monitor, history: History, request: Request, now: datetime) -> Plan:
+    state, config = read_monitor(history, monitor.name), monitor.config
+    since = monitor.calendar.shift(monitor.calendar.latest_due(now, config.lag), -max(config.catch_up, config.recheck))
+    plan = plan_periods(monitor, request, state, read_periods(history, monitor, since), now)
+    if request.kind == "run" and state.first_period is None:
+        # Before any work, so that even a first run that dies is caught up.
+        update_monitor(history, monitor.name, first_period=plan.periods[0])
+    return plan
+
+
+@dataclass(frozen=True)
+class _Counting:
+    monitor: Monitor
+    history: History
+    source: Source
+    frozen: Frozen
+    request: Request
+    now: datetime
+    outcome: Outcome
+
+    def run(self, plan: Plan, watcher: Watcher) -> None:
+        monitor, outcome = self.monitor, self.outcome
+        outcome.failures |= self.frozen.failures
+        every = sorted([*plan.periods, *plan.rechecked])
+        stored = read_periods(self.history, monitor, every[0], every[-1])
+        stale = self._stale(plan, {period: stored[period] for period in every if period in stored})
+        wanted = [period for period in every if period not in stored or period in stale]
+        # A period that a backfill counted is not counted again, but alerting has yet to see it.
+        unjudged = [stored[p] for p in plan.periods if p not in wanted and not (stored[p].verdict or stored[p].pending)]
+        if self.request.notify:
+            write_periods(self.history, monitor, unjudged, notify=True)
+        done = 0
+        watcher.progress(monitor.name, done, len(wanted))
+        for periods in self._chunks(wanted):
+            stored |= self._count(periods, stored)
+            done += len(periods)
+            watcher.progress(monitor.name, done, len(wanted))
+        outcome.periods = sorted({*plan.periods, *wanted})
+        outcome.no_data = [period for period in outcome.periods if not stored[period].row_count]
+
+    def _stale(self, plan: Plan, stored: dict[date, PeriodRecord]) -> set[date]:
+        if self.request.force or not stored:
+            return set(stored)
+        calendar = self.monitor.calendar
+        asked = sorted({*stored, *(calendar.shift(period, -1) for period in stored)})
+        rows: dict[date, int] = {}
+        for start in range(0, len(asked), _PERIODS_A_COMMIT):
+            part = asked[start : start + _PERIODS_A_COMMIT]
+            spans = list(map(calendar.days, part))
+            rows |= zip(part, self.source.retrying(lambda: volumes(self.source, spans)), strict=True)  # noqa: B023
+        return {
+            period
+            for period, record in stored.items()
+            for recheck in {period in plan.rechecked, self.request.kind == "run"}
+            if needs_counting(
+                record, self._plan_hash(period), rows[period], rows[calendar.shift(period, -1)], recheck=recheck
+            )
+        }
+
+    def _versions(self, period: date) -> dict[str, BaselineVersion]:
+        return {name: version_for(versions, period) for name, versions in self.frozen.versions.items()}
+
+    def _plan_hash(self, period: date) -> str:
+        config = self.monitor.config
+        factors = sorted(
+            (name, v.version, str(config.thresholds_for(name))) for name, v in self._versions(period).items()
+        )
+        return digest(factors, config.segments, config.all_comparisons, config.epsilon, sorted(self.frozen.failures))
+
+    def _chunks(self, periods: Sequence[date]) -> Iterator[list[date]]:
+        """Runs of periods that share their baseline versions."""
+        newest = [versions[-1] for versions in self.frozen.versions.values()]
+        results = sum(1 + sum(map(len, v.segments.values())) for v in newest)
+        size = max(1, min(_PERIODS_A_COMMIT, _RESULTS_A_COMMIT // max(results, 1)))
+        changes = {v.effective_from for versions in self.frozen.versions.values() for v in versions if v.effective_from}
+        for _, group in groupby(periods, key=lambda period: sum(change <= period for change in changes)):
+            alike = list(group)
+            yield from (alike[start : start + size] for start in range(0, len(alike), size))
+
+    def _count(self, periods: list[date], stored: dict[date, PeriodRecord]) -> dict[date, PeriodRecord]:
+        monitor, config, versions = self.monitor, self.monitor.config, self._versions(periods[0])
+        wanted = {name: Wanted(config.column(name), v.binning, v.counts) for name, v in versions.items()}
+        segments = {
+            column: {key: n.rows for v in versions.values() for key, n in v.segments.get(column, {}).items()}
+            for column in config.segments
+        }
+        counted = count(self.source, list(map(monitor.calendar.days, periods)), wanted, segments)
+        self.outcome.failures |= counted.failures
+        plan, failures = self._plan_hash(periods[0]), self.frozen.failures | counted.failures
+        records = {}
+        for period, rows in zip(periods, counted.rows, strict=True):
+            if not rows and period in stored and stored[period].row_count:
+                log.warning("%s: the source no longer has rows for %s; its results are kept.", monitor.name, period)
+                records[period] = stored[period]
+            else:
+                records[period] = PeriodRecord(period, rows, plan, failures, self.now)
+        with self.history.transaction():
+            store_counts(monitor, self.history, versions, periods, counted)
+            write_periods(self.history, monitor, records.values(), notify=self.request.notify)
+        return records

@@ -13,7 +13,7 @@ from psi_core.stats.columns import Column, Numbers, as_categories, as_numbers, c
 from psi_core.stats.grid import FLOAT32_MAX, Cells, Grid
 
 # A block stays in the processor's cache while it is compared with every cut.
-_BLOCK = 1 << 16
+_BLOCK = 1 << 17
 
 
 def count(binning: Binning, column: Column) -> Counts:

@@ -1,0 +1,118 @@
+// One factor's drill-down, built when its row is opened.
+
+const unpacked = new WeakMap();
+
+async function inflate(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  const detail = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  for (const s of detail.stretches) s.rows = s.columns.map((_, i) => sum(s.counts.map((bin) => bin[i])));
+  detail.entries = detail.stretches.flatMap((stretch) => stretch.columns.map((column, i) => ({ stretch, column, i })));
+  return detail;
+}
+
+function detailOf(row) {
+  if (!unpacked.has(row)) unpacked.set(row, inflate(row.dataset.detail));
+  return unpacked.get(row);
+}
+
+function binsOf({ stretch, i }) {
+  const rows = sum(stretch.baseline);
+  return stretch.labels.map((label, bin) => ({
+    label,
+    before: stretch.baseline[bin] / rows,
+    now: stretch.counts[bin][i] / stretch.rows[i],
+    drift: stretch.drift[bin][i],
+  }));
+}
+
+function bar(percentage) {
+  const node = element("i", "");
+  node.style.width = `${percentage}%`;
+  return node;
+}
+
+function rankedBins(bins) {
+  const columns = [
+    [words.bin, "text", (bin) => bin.label],
+    [words.baseline, "number", (bin) => percent(bin.before)],
+    [words.current, "number", (bin) => percent(bin.now)],
+    [words.change, "number", (bin) => signed(100 * (bin.now - bin.before), 1)],
+    [words.drift_share, "number", (bin) => `${bin.drift}%`],
+    ["", "bar", (bin) => bar(bin.drift)],
+  ];
+  return table("ranked", columns, [...bins].sort((a, b) => b.drift - a.drift));
+}
+
+function segmentTable(segments) {
+  const columns = [
+    [words.segment, "text", (s) => `${s.column} = ${s.value}`],
+    [words.row_share, "number", (s) => `${percent(s.before)} → ${percent(s.now)}`],
+    [words.psi, "number", (s) => fixed(s.psi)],
+    [words.state, "", (s) => badge(s.reading)],
+    [words.mix, "number", (s) => signed(s.mix, 3)],
+    [words.within, "number", (s) => signed(s.within, 3)],
+  ];
+  return table("segments", columns, segments);
+}
+
+const figure = (title, ...content) => element("figure", "", element("figcaption", "", title), ...content);
+
+function periodChoice(axis, entries, chosen) {
+  const select = element("select", "");
+  select.ariaLabel = words.period;
+  entries.forEach(({ stretch, column, i }, at) => {
+    const label = axis.labels[column] + (stretch.days.length ? ` (${stretch.days[i]})` : "");
+    select.prepend(new Option(label, at, false, at === chosen));
+  });
+  select.value = chosen;
+  return select;
+}
+
+// Shows the period nearest to `column`, or else the latest.
+async function showFactor(row, axis, column = Infinity) {
+  const { stretches, entries, sentences = [], segments = [] } = await detailOf(row);
+  const panel = element("div", "detail");
+  const old = row.querySelector(".detail");
+  old?.querySelectorAll(".chart").forEach(Plotly.purge);
+  old ? old.replaceWith(panel) : row.append(panel);
+  if (!entries.length) return panel.append(words.no_results);
+
+  const latest = axis.labels[entries.at(-1).column];
+  const chart = (name) => element("div", `chart ${name}`);
+  const [trend, comparison, shares, missing, approval] = ["trend", "comparison", "shares", "missing", "approval"].map(chart);
+  const [ranked, summary] = [element("div", ""), element("span", "summary")];
+  const select = periodChoice(axis, entries, Math.max(0, entries.findLastIndex((entry) => entry.column <= column)));
+  const scored = stretches.filter((s) => s.approved.length);
+  const figures = element("div", "figures",
+    figure(words.trend, trend), figure(words.compare, comparison), figure(words.shares, shares),
+    figure(words.ranked, ranked), figure(words.missing_rate, missing));
+  if (scored.length) figures.append(figure(words.approval, approval));
+  if (segments.length) {
+    const hint = element("small", "", words.segments_hint);
+    figures.append(figure(say("segments", { period: latest }), segmentTable(segments), hint));
+  }
+  if (sentences.length) panel.append(element("p", "story", element("b", "", latest), " ", sentences.join(" ")));
+  panel.append(element("div", "choice", select, summary), figures);
+
+  let version;
+  function showPeriod() {
+    const entry = entries[select.value];
+    const { stretch, i } = entry;
+    const figures = { psi: fixed(stretch.psi[i]), rows: whole(stretch.rows[i]), floor: fixed(stretch.floor[i]) };
+    summary.replaceChildren(badge(stretch.readings[i]), " ", say("summary", { ...figures, version: stretch.version }));
+    ranked.replaceChildren(rankedBins(binsOf(entry)));
+    drawTrend(trend, axis, stretches, entry.column);
+    drawComparison(comparison, binsOf(entry));
+    if (version !== stretch.version) drawShares(shares, axis, stretches.filter((s) => s.version === stretch.version));
+    version = stretch.version;
+    row.dataset.column = entry.column;
+  }
+  showPeriod();
+  drawRate(missing, axis, stretches, (s) => s.missing, (s) => s.baselineMissing);
+  if (scored.length) drawRate(approval, axis, scored, (s) => s.approved, (s) => s.baselineApproved);
+  select.addEventListener("change", showPeriod);
+  trend.on("plotly_click", ({ points: [point] }) => {
+    select.value = entries.findIndex((e) => e.stretch === stretches[point.data.meta] && e.i === point.pointIndex);
+    showPeriod();
+  });
+}

@@ -1,0 +1,121 @@
+// The heat map: its strips, search, sorting, and the opening of factors.
+
+const FIRST_ROWS = 40;
+const STATE_COLOURS = states.map(colour);
+const tip = document.getElementById("tip");
+
+// One pixel for each period, which the styles stretch.
+function paintStrip(row) {
+  const canvas = row.querySelector(".strip");
+  canvas.width = row.dataset.strip.length;
+  const pen = canvas.getContext("2d");
+  for (const run of row.dataset.strip.matchAll(/(.)\1*/g)) {
+    pen.fillStyle = STATE_COLOURS[run[1]];
+    pen.fillRect(run.index, 0, run[0].length, 1);
+  }
+}
+
+function drawTicks(node, axis) {
+  const place = ([at, label]) => {
+    const tick = element("span", "", label);
+    tick.style.left = `${(100 * at) / axis.labels.length}%`;
+    return tick;
+  };
+  const fits = ([at, label]) => (1 - at / axis.labels.length) * node.clientWidth > 7 * label.length;
+  node.replaceChildren(...ticksFor(axis, node.clientWidth).filter(fits).map(place));
+}
+
+function listRows(section, rows) {
+  const [search, more] = [section.querySelector("input"), section.querySelector(".show-all")];
+  const buttons = section.querySelectorAll("[data-sort]");
+  const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
+  const rising = {
+    name: (a, b) => collator.compare(a.dataset.name, b.dataset.name),
+    concern: (a, b) => rows.indexOf(b) - rows.indexOf(a),
+    psi: (a, b) => a.dataset.psi - b.dataset.psi,
+    peak: (a, b) => a.dataset.peak - b.dataset.peak,
+  };
+  let [sorted, limit] = [rows, FIRST_ROWS];
+
+  function filter() {
+    const wanted = search.value.trim().toLowerCase();
+    let found = 0;
+    for (const row of sorted) {
+      row.hidden = !`${row.dataset.name} ${row.dataset.models}`.toLowerCase().includes(wanted);
+      row.classList.toggle("capped", !row.hidden && ++found > limit && !row.open);
+    }
+    section.querySelector(".no-match").hidden = found > 0;
+    Object.assign(more, { hidden: found <= limit, textContent: say("show_all", { n: found }) });
+  }
+
+  for (const button of buttons) {
+    button.addEventListener("click", () => {
+      const { sort, order } = button.dataset;
+      const up = order ? order === "down" : sort === "name";
+      for (const other of buttons) delete other.dataset.order;
+      button.dataset.order = up ? "up" : "down";
+      sorted = [...rows].sort((a, b) => (up ? 1 : -1) * rising[sort](a, b));
+      section.querySelector(".rows").append(...sorted);
+      filter();
+    });
+  }
+  search.addEventListener("input", filter);
+  more.addEventListener("click", () => {
+    limit = Infinity;
+    filter();
+  });
+  filter();
+}
+
+function wireRow(row, axis) {
+  const strip = row.querySelector(".strip");
+  const columnAt = ({ offsetX }) => Math.max(0, Math.min(strip.width - 1, Math.floor((offsetX / strip.clientWidth) * strip.width)));
+  row.addEventListener("toggle", () => row.open && showFactor(row, axis, row.dataset.column));
+  strip.addEventListener("click", (event) => {
+    row.dataset.column = columnAt(event);
+    if (!row.open) return;
+    event.preventDefault();
+    showFactor(row, axis, row.dataset.column);
+  });
+  strip.addEventListener("mousemove", async (event) => {
+    const column = columnAt(event);
+    const entry = (await detailOf(row)).entries.findLast((found) => found.column === column);
+    const psi = entry ? ` · PSI ${fixed(entry.stretch.psi[entry.i])}` : "";
+    tip.textContent = `${axis.labels[column]} · ${words[states[row.dataset.strip[column]]]}${psi}`;
+    Object.assign(tip.style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
+    tip.hidden = !strip.matches(":hover");
+  });
+  strip.addEventListener("mouseleave", () => (tip.hidden = true));
+}
+
+// A link to #monitor/factor opens that factor, even if a search or the cap hides it.
+function follow(hash) {
+  const row = [...document.querySelectorAll(".factor")].find((found) => found.id === decodeURIComponent(hash.slice(1)));
+  if (!row) return;
+  Object.assign(row, { hidden: false, open: true }).classList.remove("capped");
+  row.scrollIntoView();
+}
+
+for (const section of document.querySelectorAll(".monitor")) {
+  const axis = JSON.parse(section.querySelector(".axis").textContent);
+  const rows = [...section.querySelectorAll(".factor")];
+  for (const row of rows) {
+    paintStrip(row);
+    wireRow(row, axis);
+  }
+  listRows(section, rows);
+  let width;
+  new ResizeObserver(() => {
+    if (width === section.clientWidth) return;
+    width = section.clientWidth;
+    requestAnimationFrame(() => {
+      drawTicks(section.querySelector(".ticks"), axis);
+      drawVolume(section.querySelector(".volume"), axis);
+      for (const row of rows) if (row.querySelector(".detail") && row.open) showFactor(row, axis, row.dataset.column);
+    });
+  }).observe(section);
+}
+// A click as well, since following the same link twice changes no hash.
+document.addEventListener("click", ({ target }) => target.hash && follow(target.hash));
+addEventListener("hashchange", () => follow(location.hash));
+follow(location.hash);

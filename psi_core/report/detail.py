@@ -1,0 +1,87 @@
+"""What the page needs to draw one factor, packed small and unpacked only when the factor is opened."""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from psi_core.explain import Explanation
+from psi_core.report.scope import Scope
+from psi_core.report.series import Stretch
+from psi_core.stats.labels import shown_label
+from psi_core.stats.segments import MISSING_SEGMENT, POOLED_SEGMENT, Segment
+
+_RESERVED = {MISSING_SEGMENT: "missing", POOLED_SEGMENT: "other"}
+
+
+def pack(detail: Mapping[str, Any]) -> str:
+    text = json.dumps(detail, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(zlib.compress(text.encode(), 4)).decode()
+
+
+def stretch_data(scope: Scope, stretch: Stretch, language: str) -> dict[str, Any]:
+    """Lists run over periods; `counts` and `drift` hold one for each bin that ever has rows."""
+    last, measures, results = stretch.last, stretch.measures, [entry.result for entry in stretch.entries]
+    used = np.flatnonzero(stretch.counts.sum(axis=0) + last.baseline.bins)
+    bins = [last.binning.bins[i] for i in used]
+    position = {column: i for i, column in enumerate(scope.columns)}
+    return {
+        "version": last.version.version,
+        "thresholds": vars(last.thresholds),
+        "labels": [shown_label(b.label, b.kind, language) for b in bins],
+        "kinds": [b.kind for b in bins],
+        "baseline": [last.baseline.bins[i] for i in used],
+        "baselineMissing": last.baseline.missing,
+        "baselineApproved": last.baseline.approved,
+        "columns": [position[result.period] for result in results],
+        "days": [f"{e.periods[0]} – {scope.last_day(e.periods[-1])}" for e in stretch.entries if scope.rollup],
+        "psi": measures.psi.round(5).tolist(),
+        "floor": measures.noise_floor(stretch.rule.p_value).round(4).tolist(),
+        "readings": stretch.readings,
+        "counts": stretch.counts.T[used].tolist(),
+        "drift": np.rint(measures.drift_shares.T[used] * 100).astype(int).tolist(),
+        "missing": [result.current.missing for result in results],
+        "approved": [result.current.approved for result in results if last.binning.cutoff],
+    }
+
+
+def segment_data(explanation: Explanation, own: Mapping[Segment, Stretch], language: str) -> list[dict[str, Any]]:
+    """One period's segments, each against its own baseline, and with its part in the whole PSI."""
+    whole = explanation.result
+    parts = {Segment(cause.column, part.segment): part for cause in explanation.causes for part in cause.parts}
+    lines: list[dict[str, Any]] = []
+    for segment in sorted({*own, *parts}):
+        stretch, part = own.get(segment), parts.get(segment)
+        baseline = whole.version.segments.get(segment.column)
+        before = baseline[segment.key].rows if baseline and segment.key in baseline else 0
+        lines.append(
+            {
+                "column": segment.column,
+                "value": shown_label(segment.key, _RESERVED.get(segment.key, ""), language),
+                "before": before / whole.baseline.rows if baseline else None,
+                "now": stretch.last.rows / whole.rows if stretch else 0,
+                "psi": stretch and round(float(stretch.measures.psi[-1]), 5),
+                "reading": stretch.readings[-1] if stretch else "no_data",
+                "mix": part and round(part.mix, 5),
+                "within": part and round(part.within, 5),
+            }
+        )
+    return sorted(lines, key=lambda line: (line["column"], -line["now"]))
+
+
+def time_axis(scope: Scope) -> dict[str, Sequence[Any]]:
+    """The columns' labels and rows, and a few ticks. Rows are None where nothing was counted."""
+    columns = list(scope.columns)
+    labels = list(map(scope.label, columns))
+    months = [i for i in range(1, len(columns)) if columns[i].month != columns[i - 1].month]
+    by_month = scope.length in ("day", "week") and len(months) >= 3
+    marks = months if by_month else list(range(len(columns)))
+    counted = list(map(scope.counted, columns))
+    return {
+        "labels": labels,
+        "rows": [sum(record.row_count for record in records) if records else None for records in counted],
+        "ticks": [(i, labels[i][:7] if by_month else labels[i]) for i in marks],
+    }

@@ -1,0 +1,67 @@
+"""Writes results with their bins and counts to CSV or Excel, so that a validator can recompute each PSI."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from pathlib import Path
+
+from psi_core.config.project import Project
+from psi_core.errors import InputError
+from psi_core.history.baselines import read_baselines
+from psi_core.history.database import History
+from psi_core.report.lines import BinLine, CountLine, KeyLine, ResultLine, Scored, scored
+from psi_core.report.output import replacing
+from psi_core.report.scope import Rollup, Scope, read_scopes
+from psi_core.report.series import read_series
+from psi_core.report.words import words
+from psi_core.report.workbook import check_size, write_workbook
+
+# What a spreadsheet would run as a formula, and the apostrophe itself so that the escape can be undone.
+_FORMULA_STARTS = tuple("=+-@＝＋－＠'")
+
+
+def write_export(
+    project: Project,
+    history: History,
+    path: Path,
+    *,
+    monitor: str | None = None,
+    start: date | None = None,
+    end: date | None = None,
+    rollup: Rollup | None = None,
+    segments: bool = False,
+) -> None:
+    """The suffix chooses the format. Without `start`, the latest 366 periods."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".xlsx"):
+        raise InputError(f"Cannot export to '{path.name}'. End the file's name in .xlsx or .csv.")
+    scopes = read_scopes(project, history, monitor, start, end, rollup)
+    with replacing(path) as draft:
+        if suffix == ".csv":
+            _write_csv(draft, _results(scopes, history, segments))
+        else:
+            check_size(_results(scopes, history, segments))
+            write_workbook(draft, scopes, _results(scopes, history, segments), words(project.language))
+
+
+def _results(scopes: Sequence[Scope], history: History, segments: bool) -> Iterator[Scored]:
+    for scope in scopes:
+        factors = sorted(read_baselines(history, scope.monitor.name))
+        for _, series in read_series(scope, history, factors, [scope.start, scope.end], segments=segments):
+            for stretches in series.values():
+                for stretch in stretches:
+                    yield from scored(scope, stretch)
+
+
+def _write_csv(path: Path, results: Iterable[Scored]) -> None:
+    # With the byte-order mark, Excel reads the file as UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow([*KeyLine._fields, *ResultLine._fields, *BinLine._fields, *CountLine._fields])
+        for key, result, bins, counts in results:
+            shared = _inert((*key, *result))
+            writer.writerows((*shared, *_inert(b), *count) for b, count in zip(bins, counts, strict=True))
+
+
+def _inert(cells: Iterable[object]) -> list[object]:
+    return [f"'{c}" if isinstance(c, str) and c.lstrip().startswith(_FORMULA_STARTS) else c for c in cells]

@@ -1,0 +1,126 @@
+"""Which periods of a monitor are shown, and the months or quarters that they roll up to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Literal
+
+from psi_core.config.periods import DAY
+from psi_core.config.project import Monitor, Project
+from psi_core.errors import InputError
+from psi_core.history.database import History
+from psi_core.history.periods import PeriodRecord, read_periods
+
+Rollup = Literal["month", "quarter"]
+DEFAULT_PERIODS = 366
+
+
+@dataclass(frozen=True)
+class Scope:
+    monitor: Monitor
+    rollup: Rollup | None
+    records: Mapping[date, PeriodRecord]
+    """The periods that were counted, in order. Never empty."""
+
+    @property
+    def start(self) -> date:
+        return min(self.records)
+
+    @property
+    def end(self) -> date:
+        return max(self.records)
+
+    @property
+    def length(self) -> str:
+        return self.rollup or self.monitor.calendar.length
+
+    def column_of(self, period: date) -> date:
+        """The first day of the month or quarter that a period rolls up to. Without a roll-up, the period."""
+        return _rolled_up(self.monitor, period, self.rollup) if self.rollup else period
+
+    @cached_property
+    def columns(self) -> dict[date, list[date]]:
+        """Each column of the time axis with its periods, counted or not."""
+        columns: dict[date, list[date]] = {}
+        for period in self.monitor.calendar.between(self.start, self.end):
+            columns.setdefault(self.column_of(period), []).append(period)
+        return columns
+
+    def counted(self, column: date) -> list[PeriodRecord]:
+        return [self.records[period] for period in self.columns[column] if period in self.records]
+
+    @cached_property
+    def latest(self) -> PeriodRecord:
+        """The last period that has rows, or else the last."""
+        return max(self.records.values(), key=lambda record: (record.row_count > 0, record.period_start))
+
+    @property
+    def latest_column(self) -> date:
+        return self.column_of(self.latest.period_start)
+
+    @property
+    def empty_since(self) -> date | None:
+        """The first of the periods without rows that the range ends with."""
+        since = self.latest.period_start if self.latest.row_count else date.min
+        return next((period for period in self.records if period > since), None)
+
+    def periods_in(self, column: date) -> int:
+        """How many periods make the column whole, in the range or not."""
+        around = self.monitor.calendar.between(column - 7 * DAY, column + 99 * DAY)
+        return sum(self.column_of(period) == column for period in around)
+
+    def label(self, column: date) -> str:
+        if self.length == "quarter":
+            return f"{column.year}-Q{(column.month + 2) // 3}"
+        return f"{column:%Y-%m}" if self.length == "month" else column.isoformat()
+
+    def last_day(self, period: date) -> date:
+        return self.monitor.calendar.shift(period, 1) - DAY
+
+
+def _anchor(monitor: Monitor, period: date) -> date:
+    """A week's counts cannot be split, so it goes where its Thursday does, with most of its days."""
+    return period + 3 * DAY if monitor.calendar.length == "week" else period
+
+
+def _rolled_up(monitor: Monitor, period: date, rollup: Rollup) -> date:
+    day = _anchor(monitor, period)
+    return date(day.year, day.month - (day.month - 1) % (3 if rollup == "quarter" else 1), 1)
+
+
+def read_scopes(
+    project: Project, history: History, name: str | None, start: date | None, end: date | None, rollup: Rollup | None
+) -> list[Scope]:
+    """One for each monitor that has counted a period in the range."""
+    if start and end and start > end:
+        raise InputError(f"The start, {start}, is after the end, {end}.")
+    stored = [(monitor, read_periods(history, monitor)) for monitor in project.select(name)]
+    scopes = [
+        Scope(monitor, rollup, {period: records[period] for period in periods})
+        for monitor, records in stored
+        if (periods := _chosen(monitor, list(records), start, end, rollup))
+    ]
+    if scopes:
+        return scopes
+    if held := [period for _, records in stored for period in records]:
+        raise InputError(f"The history has no period in that range. It runs from {min(held)} to {max(held)}.")
+    of = f" of {name}" if name else ""
+    raise InputError(f"The history{of} is empty. Run `psi-monitor run` or `psi-monitor backfill` first.")
+
+
+def _chosen(
+    monitor: Monitor, periods: list[date], start: date | None, end: date | None, rollup: Rollup | None
+) -> list[date]:
+    calendar, first, last = monitor.calendar, start or date.min, end or date.max
+    if rollup and calendar.length == "week":
+        periods = [period for period in periods if first <= _anchor(monitor, period) <= last]
+    else:
+        periods = [period for period in periods if calendar.period_of(first) <= period <= last]
+    if start or not periods:
+        return periods
+    first = calendar.shift(periods[-1], 1 - DEFAULT_PERIODS)
+    if rollup:
+        # The default range never cuts its first month or quarter short.
+        return [p for p in periods if _rolled_up(monitor, p, rollup) >= _rolled_up(monitor, first, rollup)]
+    return [period for period in periods if period >= first]

@@ -1,0 +1,95 @@
+"""The export as an Excel workbook. It holds values only: no cell is a formula or a link."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from itertools import accumulate, groupby
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from psi_core.errors import InputError
+from psi_core.report.lines import BinLine, CountLine, KeyLine, ResultLine, Scored
+from psi_core.report.scope import Scope
+
+MAX_SHEET_ROWS = 1_048_576
+_NOTES = ("formula", "empty_half_row", "empty_epsilon", "noise", "rollup", "sheets", "edges")
+_FILLS = {"slight": "#fbe7b2", "moderate": "#f6b26b", "severe": "#e58a80", "noise": "#d5dde8"}
+_WIDE = {"monitor": 18, "factor": 28, "label": 22, "lower": 22, "upper": 22, "failures": 80, "notes": 140}
+
+
+def check_size(results: Iterable[Scored]) -> None:
+    if any(lines >= MAX_SHEET_ROWS for lines in accumulate(len(result.counts) for result in results)):
+        raise InputError(
+            f"The counts need more than the {MAX_SHEET_ROWS:,} rows of an Excel sheet. "
+            "Use --rollup, a shorter range, or a .csv file."
+        )
+
+
+class _Sheet:
+    def __init__(self, book: Any, name: str, header: Sequence[str]) -> None:
+        self._sheet, self._width, self._rows = book.add_worksheet(name), len(header), 0
+        for i, title in enumerate(header):
+            self._sheet.set_column(i, i, _WIDE.get(title, max(len(title) + 4, 12)))
+        self._sheet.freeze_panes(1, 2 if "factor" in header else 0)
+        self.add(header, [book.add_format({"bold": True, "bottom": 1})] * len(header))
+
+    def add(self, cells: Sequence[Any], styles: Sequence[Any] = ()) -> None:
+        for i, cell in enumerate(cells):
+            style = styles[i] if styles else None
+            if not isinstance(cell, str):
+                self._sheet.write(self._rows, i, cell, style)
+            elif cell.startswith("<r>"):
+                # XlsxWriter would take this for its own markup, and write it unescaped.
+                self._sheet.write_rich_string(self._rows, i, "<", "r", cell[2:])
+            elif cell:
+                self._sheet.write_string(self._rows, i, cell, style)
+        self._rows += 1
+
+    def add_filter(self) -> None:
+        self._sheet.autofilter(0, 0, self._rows - 1, self._width - 1)
+
+
+def write_workbook(path: Path, scopes: Sequence[Scope], results: Iterable[Scored], words: Mapping[str, str]) -> None:
+    columns = sorted({(column, scope.label(column)) for scope in scopes for column in scope.columns})
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "tmpdir": path.parent, "use_zip64": True}
+    with xlsxwriter.Workbook(path, options) as book:
+        version_key = KeyLine._fields[:3]
+        matrix = _Sheet(book, "PSI", [*version_key, *(label for _, label in columns)])
+        lines = _Sheet(book, "Results", [*KeyLine._fields, *ResultLine._fields])
+        counts = _Sheet(book, "Counts", [*KeyLine._fields, "bin", "label", *CountLine._fields])
+        bins = _Sheet(book, "Bins", [*version_key, *BinLine._fields])
+        plain = {"num_format": "0.000"}
+        styles = {name: book.add_format(plain | {"bg_color": fill}) for name, fill in _FILLS.items()}
+        styles["stable"] = book.add_format(plain)
+        by_name = {scope.monitor.name: scope for scope in scopes}
+        for (monitor, factor), group in groupby(results, key=lambda result: result.key[:2]):
+            totals: dict[int, dict[tuple[date, str], ResultLine]] = {}
+            for key, result, bin_lines, count_lines in group:
+                lines.add([*key, *result])
+                for b, count in zip(bin_lines, count_lines, strict=True):
+                    counts.add([*key, b.bin, b.label, *count])
+                    if key.baseline_version not in totals:
+                        # As text: a number in a workbook keeps 16 digits, and an edge may need 17.
+                        bins.add([*key[:3], *(repr(cell) if isinstance(cell, float) else cell for cell in b)])
+                found = totals.setdefault(key.baseline_version, {})
+                if not key.segment_column:
+                    found[key.period, by_name[monitor].label(key.period)] = result
+            for version, found in totals.items():
+                row = [found.get(column) for column in columns]
+                fills = [r and styles["noise" if r.within_noise else r.severity] for r in row]
+                matrix.add([monitor, factor, version, *(r and r.psi for r in row)], [None, None, None, *fills])
+        for sheet in (matrix, lines, counts, bins, _periods(book, scopes)):
+            sheet.add_filter()
+        notes, wrapped = _Sheet(book, "Notes", ["notes"]), book.add_format({"text_wrap": True})
+        for note in _NOTES:
+            notes.add([words[f"method_{note}"]], [wrapped])
+
+
+def _periods(book: Any, scopes: Sequence[Scope]) -> _Sheet:
+    sheet = _Sheet(book, "Periods", ["monitor", "period", "rows", "failures"])
+    for scope in scopes:
+        for period, record in scope.records.items():
+            failures = "\n".join(f"{factor}: {cause}" for factor, cause in record.failures.items())
+            sheet.add([scope.monitor.name, period, record.row_count, failures])
+    return sheet

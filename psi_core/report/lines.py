@@ -99,6 +99,16 @@ def scored(scope: Scope, stretch: Stretch) -> Iterator[Scored]:
 def _bin_line(number: int, b: Bin) -> BinLine:
     lower, upper = b.span or (None, None)
     values, categories = (json.dumps(found, ensure_ascii=False) if found else "" for found in (b.values, b.categories))
-    low = (lower.value, not lower.after) if lower else (None, None)
-    high = (upper.value, upper.after) if upper else (None, None)
-    return BinLine(number, b.label, b.kind, *low, *high, values, categories, b.missing, b.rest)
+    return BinLine(
+        bin=number,
+        label=b.label,
+        kind=b.kind,
+        lower=lower.value if lower else None,
+        lower_included=not lower.after if lower else None,
+        upper=upper.value if upper else None,
+        upper_included=upper.after if upper else None,
+        values=values,
+        categories=categories,
+        takes_missing=b.missing,
+        takes_rest=b.rest,
+    )

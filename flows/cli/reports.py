@@ -1,0 +1,70 @@
+"""The commands that write a file from the history: report and export."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from flows.cli.options import DEFAULT_CONFIG, ConfigFile, MonitorName, OptionalDay, now, open_for_reading
+
+Start = Annotated[OptionalDay, Parameter(help="From the period that holds this day; by default, 366 periods back.")]
+End = Annotated[OptionalDay, Parameter(help="Up to this day; by default, the latest period.")]
+Rollup = Annotated[Literal["month", "quarter"] | None, Parameter(help="Sum the counts of each month or quarter.")]
+
+
+def report(
+    *,
+    out: Path = Path("psi-report.html"),
+    config: ConfigFile = DEFAULT_CONFIG,
+    monitor: MonitorName = None,
+    start: Start = None,
+    end: End = None,
+    rollup: Rollup = None,
+    language: Literal["en", "zh"] | None = None,
+) -> None:
+    """Write the report: one HTML file that works offline.
+
+    Parameters
+    ----------
+    out
+        The file to write.
+    language
+        By default, the config's.
+    """
+    from flows.cli import output
+    from psi_core.report import write_report
+
+    project, database = open_for_reading(config)
+    with database:
+        write_report(
+            project, database, out, now=now(), monitor=monitor, start=start, end=end, rollup=rollup, language=language
+        )
+    output.say(f"Wrote {out}")
+
+
+def export(
+    *,
+    out: Path = Path("psi-export.xlsx"),
+    config: ConfigFile = DEFAULT_CONFIG,
+    monitor: MonitorName = None,
+    start: Start = None,
+    end: End = None,
+    rollup: Rollup = None,
+    segments: bool = False,
+) -> None:
+    """Write results with their edges and counts to Excel or CSV, so that each PSI can be recomputed.
+
+    Parameters
+    ----------
+    out
+        The file to write; it ends in .xlsx or .csv.
+    segments
+        Add each segment's results to the totals.
+    """
+    from flows.cli import output
+    from psi_core.report import write_export
+
+    project, database = open_for_reading(config)
+    with database:
+        write_export(project, database, out, monitor=monitor, start=start, end=end, rollup=rollup, segments=segments)
+    output.say(f"Wrote {out}")

@@ -16,7 +16,7 @@ from psi_core.redaction import protect
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DURATION = r"^(\d{1,5}(?:\.\d+)?) *([smhdw])$"
-_FILE_URL = re.compile(r"((?:sqlite|duckdb)[\w+]*:///)(.+)")
+FILE_URL = re.compile(r"((?:sqlite|duckdb)[\w+]*:///)(.+)")
 _URL_PASSWORD = re.compile(r"://[^:/]*:(.*)@")
 SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|credential", re.IGNORECASE)
 
@@ -48,7 +48,7 @@ def _database_url(secret: SecretStr, info: ValidationInfo) -> SecretStr:
     for name, value in parse_qsl(url.partition("?")[2]):
         if SECRET_NAME.search(name):
             protect(value)
-    if file := _FILE_URL.fullmatch(url):
+    if file := FILE_URL.fullmatch(url):
         url = f"{file[1]}{config_folder(info) / file[2]}"
     return SecretStr(url)
 

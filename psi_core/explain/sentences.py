@@ -13,6 +13,7 @@ Say = Callable[..., str]
 # Parts of opposite sign offset each other; below this share of the PSI that is only noise.
 _OFFSETTING = 0.1
 _ONE_SEGMENT = 0.75
+RARE_VALUE = "(rare value)"
 
 _WORDS = {
     "stable": ("{factor} is stable: PSI {psi}.", "{factor} 分布稳定，PSI 为 {psi}。"),
@@ -82,12 +83,15 @@ def _sentences(e: Explanation, say: Say, language: str) -> Iterator[str]:
         yield say(
             "stable" if result.severity == "stable" else "noise", psi=f"{result.psi:.3f}", rows=f"{result.rows:,}"
         )
-    if drifted and e.drivers:
-        yield say("drivers", values=", ".join(f"{factor} {points:+.1f}" for factor, points in e.drivers[:5]))
+    drivers = [f"{factor} {points:+.1f}" for factor, points in e.drivers[:5] if abs(points) >= 0.05]
+    if drifted and drivers:
+        yield say("drivers", values=", ".join(drivers))
+    when = [say(e.onset_shape.shape, onset=e.onset)] if e.onset_shape else []
     if drifted and e.causes:
-        yield _cause(e, _most_telling(e.causes, result.psi), say)
-    if e.onset_shape:
-        yield say(e.onset_shape.shape, onset=e.onset)
+        pinned, where = _cause(e, _most_telling(e.causes, result.psi), say)
+        # That every segment moved alike says less than when they did.
+        when.insert(0 if pinned else len(when), where)
+    yield from when
     for top in result.top_bins(1) if drifted or e.onset else ():
         shares = {"before": percent(top.baseline_share), "now": percent(top.current_share)}
         yield say("bin", label=_label(top, language), share=percent(top.share), **shares)
@@ -102,8 +106,14 @@ def _sentences(e: Explanation, say: Say, language: str) -> Iterator[str]:
         yield _earlier(e.earlier.result, result, say, language, first=e.earlier.first, last=e.earlier.last)
 
 
+def masked(b: BinResult) -> tuple[str, str]:
+    """A bin's label and kind as a message may show them: a value that few rows share is not named."""
+    is_rare = b.kind in ("category", "value") and max(b.baseline_count, b.current_count) < MIN_NAMED_ROWS
+    return (RARE_VALUE, "rare") if is_rare else (b.label, b.kind)
+
+
 def _label(b: BinResult, language: str) -> str:
-    return shown_label(b.label, b.kind, language)
+    return shown_label(*masked(b), language)
 
 
 def _earlier(then: Result, result: Result, say: Say, language: str, **periods: Any) -> str:
@@ -124,25 +134,26 @@ def _concentration(part: SegmentPart[str]) -> float:
     return part.within * (1 - part.current_share)
 
 
-def _cause(e: Explanation, cause: Cause, say: Say) -> str:
+def _cause(e: Explanation, cause: Cause, say: Say) -> tuple[bool, str]:
+    """Whether the segments account for the drift, and the sentence."""
     psi, column = e.result.psi, cause.column
 
     def name(part: SegmentPart[str]) -> str:
         rows = max(part.baseline_share * e.result.baseline.rows, part.current_share * e.result.rows)
-        return f"{column}={part.segment if round(rows) >= MIN_NAMED_ROWS else '(rare value)'}"
+        return f"{column}={part.segment if round(rows) >= MIN_NAMED_ROWS else RARE_VALUE}"
 
     def share(value: float) -> str:
         return percent(min(max(value / psi, 0), 1))
 
     if min(cause.mix, cause.within) < -_OFFSETTING * psi:
-        return say("offset", column=column, mix=f"{cause.mix:+.3f}", within=f"{cause.within:+.3f}")
+        return False, say("offset", column=column, mix=f"{cause.mix:+.3f}", within=f"{cause.within:+.3f}")
     if cause.mix >= cause.within:
         part = max(cause.parts, key=lambda part: part.mix)
         known = e.result.version.segments[column]
         steady = not any(
             r.severity != "stable" and r.p_value < e.rule.p_value for key, r in cause.results.items() if key in known
         )
-        return say(
+        return True, say(
             "mix",
             share=share(min(part.mix, cause.mix)),
             segment=name(part),
@@ -153,5 +164,5 @@ def _cause(e: Explanation, cause: Cause, say: Say) -> str:
         )
     part = max(cause.parts, key=lambda part: part.within)
     if part.within >= _ONE_SEGMENT * cause.within and part.within / cause.within > part.current_share + 0.1:
-        return say("within_one", share=share(part.within), segment=name(part), column=column)
-    return say("within_all", column=column, share=share(cause.mix))
+        return True, say("within_one", share=share(part.within), segment=name(part), column=column)
+    return False, say("within_all", column=column, share=share(cause.mix))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -12,10 +12,10 @@ from psi_core.history.tables import alert_log, incidents, marks, outbox, silence
 
 def read_incidents(history: History, monitor: str | None = None, closed_since: date | None = None) -> Sequence[Any]:
     """Rows of the incidents that are not closed, and of those closed in or after that period."""
-    wanted = incidents.c.status.in_(["pending", "open"])
+    wanted: list[sa.ColumnElement[bool]] = [incidents.c.status.in_(["pending", "open"])]
     if closed_since:
-        wanted |= incidents.c.last_period >= closed_since  # type: ignore[assignment]
-    query = incidents.select().where(wanted, incidents.c.monitor == monitor if monitor else sa.true())
+        wanted.append((incidents.c.status == "closed") & (incidents.c.last_period >= closed_since))
+    query = incidents.select().where(sa.or_(*wanted), incidents.c.monitor == monitor if monitor else sa.true())
     return history.read(query.order_by(incidents.c.id))
 
 
@@ -35,6 +35,15 @@ def read_log(history: History) -> Sequence[Any]:
     return history.read(alert_log.select().order_by(alert_log.c.id))
 
 
+class Silence(NamedTuple):
+    id: int
+    monitor: str | None
+    factor: str | None
+    ends_at: datetime
+    reason: str
+    author: str
+
+
 def add_silence(history: History, **values: Any) -> None:
     history.write(silences.insert().values(values))
 
@@ -43,8 +52,9 @@ def end_silence(history: History, silence: int, now: datetime) -> None:
     history.write(silences.update().where(silences.c.id == silence).values(ends_at=now))
 
 
-def active_silences(history: History, now: datetime) -> Sequence[Any]:
-    return history.read(silences.select().where(silences.c.ends_at > now).order_by(silences.c.id))
+def active_silences(history: History, now: datetime) -> list[Silence]:
+    query = silences.select().where(silences.c.ends_at > now).order_by(silences.c.id)
+    return [Silence(*row) for row in history.read(query)]
 
 
 def enqueue(history: History, channel: str, digest: Mapping[str, Any], now: datetime) -> None:

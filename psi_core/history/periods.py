@@ -41,6 +41,12 @@ def read_periods(
     return {row.period_start: PeriodRecord(*row) for row in history.read(query.order_by(c.period_start))}
 
 
+def first_pending(history: History, monitor: Monitor) -> date | None:
+    c = tables.periods.c
+    first: date | None = history.read(sa.select(sa.func.min(c.period_start)).where(*_of(monitor), c.pending > 0))[0][0]
+    return first
+
+
 def write_periods(history: History, monitor: Monitor, records: Iterable[PeriodRecord], *, notify: bool) -> None:
     """Alerting's own columns are kept, since another process may be judging these periods."""
     table = tables.periods

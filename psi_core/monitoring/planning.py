@@ -29,21 +29,27 @@ class Plan:
     """Recent ones, looked at only for late or repaired data."""
 
 
+def requested_periods(monitor: Monitor, request: Request, now: datetime) -> list[date]:
+    """Those of the named days that have ended."""
+    if not (request.start and request.end):
+        return []
+    if request.start > request.end:
+        raise InputError(f"The start {request.start} is after the end {request.end}.")
+    calendar = monitor.calendar
+    asked, latest = calendar.between(request.start, request.end), calendar.latest_due(now)
+    if asked[0] > latest:
+        raise InputError(
+            f"The {calendar.length} of {asked[0]} is not over yet. The last whole one is that of {latest}."
+        )
+    return [period for period in asked if period <= latest]
+
+
 def plan_periods(
     monitor: Monitor, request: Request, state: MonitorRecord, stored: Mapping[date, PeriodRecord], now: datetime
 ) -> Plan:
     calendar, config = monitor.calendar, monitor.config
-    if request.start and request.end:
-        if request.start > request.end:
-            raise InputError(f"The start {request.start} is after the end {request.end}.")
-        asked = calendar.between(request.start, request.end)
-        ended = [period for period in asked if period <= calendar.latest_due(now)]
-        if not ended:
-            raise InputError(
-                f"The {calendar.length} of {asked[0]} is not over yet. The last one that is began on "
-                f"{calendar.latest_due(now)}."
-            )
-        return Plan(ended, [])
+    if requested := requested_periods(monitor, request, now):
+        return Plan(requested, [])
     latest = calendar.latest_due(now, config.lag)
     earliest = max(min(state.first_period or latest, latest), calendar.shift(latest, 1 - config.catch_up))
     due = [

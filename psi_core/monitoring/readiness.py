@@ -13,20 +13,20 @@ from psi_core.warehouse.source import Source
 log = logging.getLogger(__name__)
 
 
-def await_ready(source: Source, ready: Readiness, period: date) -> None:
+def is_ready(source: Source, ready: Readiness, period: date) -> bool:
     start, after = source.calendar.days(period)
     sql = ready.query
     for name, day in (("start", start), ("end", after - DAY)):
         sql = sql.replace(f"{{{name}}}", f"{day}").replace(f"{{{name}_nodash}}", f"{day:%Y%m%d}")
-
-    def is_ready() -> bool:
-        rows = source.retrying(lambda: source.query(sql))
-        if not (rows and rows[0][0]):
-            # Hold no transaction open while waiting, and read a file afresh.
-            source.engine.close()
-            return False
+    rows = source.retrying(lambda: source.query(sql))
+    if rows and rows[0][0]:
         return True
+    # Hold no transaction open while waiting, and read a file afresh.
+    source.engine.close()
+    return False
 
+
+def await_ready(source: Source, ready: Readiness, period: date) -> None:
     waiting = tenacity.Retrying(
         retry=tenacity.retry_if_not_result(bool),
         stop=tenacity.stop_before_delay(ready.wait),
@@ -34,5 +34,5 @@ def await_ready(source: Source, ready: Readiness, period: date) -> None:
         before_sleep=lambda _: log.info("The data for %s is not ready. Asking again in %s.", period, ready.every),
         retry_error_callback=lambda _: False,
     )
-    if not waiting(is_ready):
+    if not waiting(is_ready, source, ready, period):
         raise WarehouseError(f"The data for {period} was still not ready after {ready.wait}. The next run catches up.")

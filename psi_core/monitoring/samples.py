@@ -31,9 +31,10 @@ class Sample:
 def describe_sample(monitor: Monitor) -> str:
     """Where the baseline's rows are, in words that hold no URL."""
     baseline = monitor.config.baseline
-    own = baseline and baseline.source
-    window = baseline and baseline.start and f"{baseline.start} to {baseline.end}"
-    return ", ".join(filter(None, [own and (own.file or own.table or "a query"), window]))
+    if baseline is None:
+        return ""
+    parts = [baseline.source.file or baseline.source.table or "a query"] if baseline.source else []
+    return ", ".join(parts + [f"{baseline.start} to {baseline.end}"] * bool(baseline.start))
 
 
 @contextmanager

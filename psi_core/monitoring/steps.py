@@ -128,6 +128,7 @@ class _Counting:
             stored |= self._count(periods, stored)
             done += len(periods)
             watcher.progress(monitor.name, done, len(wanted))
+            log.info("%s: counted up to %s (%d of %d).", monitor.name, periods[-1], done, len(wanted))
         outcome.periods = sorted({*plan.periods, *wanted})
         outcome.no_data = [period for period in outcome.periods if not stored[period].row_count]
 

@@ -1,0 +1,91 @@
+"""Makes each channel's messages for a run: one digest, and now and then a reminder or an all-clear."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from alerts.incidents import Incident
+from alerts.message import Digest, MonitorState, Notice
+from alerts.notices import group_feed_faults, worst_first
+from alerts.rendering.advice import has_ended
+from alerts.settings import Config
+from psi_core.history import alerting
+from psi_core.history.database import History
+from psi_core.monitoring.versions import digest as hashed
+from psi_core.stats.severity import level
+
+_REMINDER_GAP = timedelta(days=7)
+
+
+@dataclass
+class News:
+    notices: list[Notice] = field(default_factory=list)
+    why: dict[int, dict[str, str]] = field(default_factory=dict)
+    """By incident and language."""
+    open: list[Incident] = field(default_factory=list)
+    monitors: dict[str, MonitorState] = field(default_factory=dict)
+
+
+def queue_digests(config: Config, history: History, news: News, now: datetime, today: date) -> None:
+    unheeded = [i for i in news.open if i.told_on and not (i.acknowledged or i.accepted_until)]
+    stale = any(incident.told_on and incident.told_on <= today - _REMINDER_GAP for incident in unheeded)
+    everyone = [monitor.name for monitor in config.monitors]
+    remind = stale and _take_turn(history, f"reminder {hashed(everyone)}", today, _REMINDER_GAP)
+    mark = f"all clear {hashed(sorted(news.monitors))}"
+    all_clear = config.all_clear and bool(news.monitors) and _take_turn(history, mark, today, timedelta(days=1))
+    for name in config.channels:
+        for digest in _digests(config, name, news, unheeded if remind else [], all_clear, now):
+            alerting.enqueue(history, name, digest.model_dump(mode="json"), now)
+
+
+def _take_turn(history: History, mark: str, today: date, gap: timedelta) -> bool:
+    last = alerting.read_mark(history, mark)
+    if last and date.fromisoformat(last) > today - gap:
+        return False
+    alerting.write_mark(history, mark, today.isoformat())
+    return True
+
+
+def ongoing(incidents: Sequence[Incident]) -> list[Notice]:
+    return [i.notice.model_copy(update={"event": "ongoing", "previous_psi": None}) for i in incidents if i.notice]
+
+
+def _digests(
+    config: Config, name: str, news: News, remind_of: list[Incident], all_clear: bool, now: datetime
+) -> Iterator[Digest]:
+    language = config.channels[name].language or config.language
+    explained = [n.model_copy(update={"why": news.why.get(n.incident, {}).get(language)}) for n in news.notices]
+    fresh = config.routed(name, explained)
+    if config.channels[name].tracks_state:
+        told = {notice.incident for notice in fresh}
+        still = config.routed(name, ongoing([incident for incident in news.open if incident.id not in told]))
+        if fresh or still:
+            yield digest_for(config, name, "alert" if fresh else "refresh", fresh + still, now)
+        return
+    if fresh:
+        yield digest_for(config, name, "alert", fresh, now)
+    if reminders := config.routed(name, ongoing(remind_of)):
+        yield digest_for(config, name, "reminder", reminders, now)
+    if all_clear and not (fresh or reminders):
+        states = [
+            state.model_copy(update={"open_incidents": sum(i.monitor == state.monitor for i in news.open)})
+            for state in news.monitors.values()
+        ]
+        yield digest_for(config, name, "all_clear", [], now).model_copy(update={"monitors": tuple(states)})
+
+
+def digest_for(config: Config, name: str, kind: Any, notices: Sequence[Notice], now: datetime) -> Digest:
+    channel = config.channels[name]
+    worst = max((level(notice.severity) for notice in notices if not has_ended(notice)), default=-1)
+    mentions = [who for severity, people in channel.mentions.items() if level(severity) <= worst for who in people]
+    return Digest(
+        id=f"msg_{uuid.uuid4().hex}",
+        kind=kind,
+        created_at=now,
+        language=channel.language or config.language,
+        notices=tuple(worst_first(notices) if channel.tracks_state else group_feed_faults(worst_first(notices))),
+        mentions=tuple(dict.fromkeys(mentions)) if kind == "alert" else (),
+        report_url=config.report and config.report.url,
+    )

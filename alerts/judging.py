@@ -1,0 +1,160 @@
+"""The alerting step: judge what the history has not yet been alerted on, and queue what is to be said."""
+
+import logging
+from collections.abc import Sequence
+from datetime import date, datetime
+from itertools import count
+
+from alerts.digests import News, queue_digests
+from alerts.incidents import Incident, Reading, Subject, close
+from alerts.ledger import Ledger, load_incidents, save_incidents
+from alerts.message import MonitorState, Notice
+from alerts.readings import period_readings
+from alerts.settings import Config, matches
+from alerts.volume import LOOKBACK
+from psi_core.config.project import Monitor
+from psi_core.errors import InputError
+from psi_core.explain import explain, sentences
+from psi_core.history import alerting
+from psi_core.history.baselines import read_baselines
+from psi_core.history.database import History
+from psi_core.history.periods import (
+    PeriodRecord,
+    first_pending,
+    mark_judged,
+    read_monitor,
+    read_periods,
+    update_monitor,
+)
+from psi_core.history.results import BASELINE
+from psi_core.monitoring.steps import Outcome
+from psi_core.monitoring.versions import version_for
+from psi_core.stats.segments import TOTAL
+
+log = logging.getLogger(__name__)
+LOCK = "alerts"
+# No channel shows more than about this many notices.
+_EXPLAINED = 40
+
+
+def raise_alerts(config: Config, history: History, outcomes: Sequence[Outcome], now: datetime) -> list[Notice]:
+    """Cursor, incidents and outbox commit together, so a crash before then only delays the alerts."""
+    today = config.select()[0].calendar.today(now)
+    with history.lock(LOCK), history.transaction():
+        ids = count(alerting.last_incident_id(history) + 1)
+        news = News()
+        for outcome in outcomes:
+            ledger = _judge(outcome, history, today, ids, news)
+            _tell(ledger, config, history, now, news)
+            save_incidents(history, ledger.changed.values())
+        silences = alerting.active_silences(history, now)
+        # Another config may share this history, and its incidents are not ours to tell.
+        ours = [incident for monitor in config.monitors for incident in load_incidents(history, monitor.name)]
+        news.open = [incident for incident in ours if incident.status == "open" and not is_silenced(incident, silences)]
+        queue_digests(config, history, news, now, today)
+    return news.notices
+
+
+def is_silenced(incident: Incident, silences: Sequence[alerting.Silence]) -> bool:
+    return any(matches(incident.monitor, s.monitor) and matches(incident.subject.factor, s.factor) for s in silences)
+
+
+def _judge(outcome: Outcome, history: History, today: date, ids: "count[int]", news: News) -> Ledger:
+    monitor = outcome.monitor
+    cursor = read_monitor(history, monitor.name).alert_cursor
+    first = first_pending(history, monitor)
+    start = monitor.calendar.shift(first, -LOOKBACK - 7) if first else None
+    records = read_periods(history, monitor, start) if first else {}
+    known = load_incidents(history, monitor.name, closed_since=first)
+    ledger = Ledger(monitor, today, ids, {incident.subject: incident for incident in known})
+    _close_outdated(ledger, history, cursor)
+
+    rows = {period: record.row_count for period, record in records.items()}
+    for record, may_open in _to_judge(monitor, list(records.values()), cursor):
+        readings, waiting = period_readings(monitor, history, record, rows, ledger.latest)
+        for reading in readings:
+            if may_open or reading.verdict not in ("breach", "climbing"):
+                ledger.take(reading)
+        alerted = any(reading.verdict == "breach" and reading.result for reading in readings)
+        mark_judged(history, monitor, record, "waiting" if waiting else "alerted" if alerted else "calm")
+        if cursor is None or record.period_start >= cursor:
+            cursor = record.period_start
+            factors = sum(1 for reading in readings if reading.result and reading.subject.segment == TOTAL)
+            news.monitors[monitor.name] = MonitorState(
+                monitor=monitor.name, period=cursor, rows=record.row_count, factors=factors, open_incidents=0
+            )
+    update_monitor(history, monitor.name, alert_cursor=cursor)
+
+    if outcome.periods:
+        subject = Subject("run_failed")
+        period = max([outcome.periods[-1], *(i.through for i in known if i.subject == subject)])
+        ledger.take(Reading(subject, period, "breach" if outcome.error else "calm", "severe", error=outcome.error))
+    return ledger
+
+
+def _to_judge(monitor: Monitor, records: list[PeriodRecord], cursor: date | None) -> list[tuple[PeriodRecord, bool]]:
+    """Periods in order, each with whether it may open an incident. One behind the cursor may only correct one."""
+    if cursor is None:
+        return [(record, True) for record in records if record.pending]
+    recent = monitor.calendar.shift(cursor, -monitor.config.recheck)
+    # Rows that came late were never judged, so the story is followed again from there.
+    late = [r.period_start for r in records if r.pending and r.verdict == "waiting" and r.period_start >= recent]
+    start = min([cursor, *late])
+    return [
+        (record, record.period_start >= start)
+        for record in records
+        if record.pending or (start < record.period_start <= cursor and record.verdict)
+    ]
+
+
+def _close_outdated(ledger: Ledger, history: History, cursor: date | None) -> None:
+    """End the incidents of factors that have a new baseline, or that the config no longer watches."""
+    monitor = ledger.monitor
+    live = [i for i in ledger.latest.values() if i.status != "closed" and i.subject.topic == "drift"]
+    versions = read_baselines(history, monitor.name, {incident.subject.factor for incident in live})
+    for incident in live:
+        _, factor, segment = incident.subject
+        coming = monitor.calendar.shift(monitor.calendar.period_of(cursor or incident.through), 1)
+        if version_for(versions[factor], coming).version > incident.version:
+            ledger.record(*close(incident, "rebaselined"))
+        elif not monitor.watches(factor) or (segment != TOTAL and not _alerts_on(monitor, segment.column)):
+            ledger.record(incident.changed(status="closed", untold=None), None)
+
+
+def _alerts_on(monitor: Monitor, column: str) -> bool:
+    return monitor.config.alerts.segments and column in monitor.config.segments
+
+
+def _tell(ledger: Ledger, config: Config, history: History, now: datetime, news: News) -> None:
+    """Move what is untold into the news, unless it must wait."""
+    silences, today = alerting.active_silences(history, now), ledger.today
+    for incident in {**{i.id: i for i in ledger.latest.values()}, **ledger.changed}.values():
+        if incident.status == "open" and incident.accepted_until and incident.accepted_until <= today:
+            incident = incident.changed(accepted_until=None, acknowledged=False, untold=incident.untold or "ongoing")
+        event, notice = incident.untold, incident.notice
+        if not (event and notice):
+            continue
+        held = is_silenced(incident, silences) or not config.channels
+        ledger.changed[incident.id] = incident if held and incident.status == "open" else incident.changed(untold=None)
+        if held or (incident.told_on is None and event in ("corrected", "rebaselined")):
+            continue
+        notice = notice.model_copy(update={"event": event, "severity": incident.severity})
+        news.notices.append(notice)
+        ledger.changed[incident.id] = incident.changed(untold=None, told_on=today, notified_psi=notice.psi)
+        alerting.log_action(history, incident.id, event, "psi-monitor", f"period {notice.period}", now)
+    _explain(ledger, history, news)
+
+
+def _explain(ledger: Ledger, history: History, news: News) -> None:
+    told = {notice.incident for notice in news.notices if notice.event in ("opened", "escalated", "moved")}
+    results = [
+        (i, r) for i, r in ledger.results.items() if i in told and (r.segment, r.comparison) == (TOTAL, BASELINE)
+    ]
+    for incident, result in sorted(results, key=lambda pair: -pair[1].psi)[:_EXPLAINED]:
+        try:
+            explanation = explain(ledger.monitor, history, result)
+        except InputError as error:
+            log.warning("%s", error)
+            continue
+        if result.severity != "stable":
+            news.why[incident] = {language: sentences(explanation, language)[0] for language in ("en", "zh")}

@@ -1,0 +1,100 @@
+"""Puts readings into notices, and notices into reading order."""
+
+import re
+from collections.abc import Iterable
+
+from alerts.incidents import Incident, Reading
+from alerts.message import Approval, BinMove, Event, Finding, Notice
+from alerts.rendering.advice import has_ended
+from psi_core.config.project import Monitor
+from psi_core.explain.sentences import masked
+from psi_core.stats.severity import level
+
+# A database's own error may quote the cell that it choked on.
+_QUOTED_CELL = re.compile(r"""((?::|string|value|text|such as|like) )(['"]).*?\2""")
+
+
+def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Event) -> Notice:
+    factor, result = incident.subject.factor, reading.result
+    models = monitor.models_of(factor)
+    notice = Notice(
+        incident=incident.id,
+        event=event,
+        kind=incident.kind,
+        severity=incident.severity,
+        monitor=monitor.name,
+        period=reading.period,
+        since=incident.since,
+        factor=factor or None,
+        segment=incident.subject.segment.to_dict(),
+        rows=reading.rows,
+        usual_rows=reading.usual_rows,
+        findings=tuple(Finding(**fault._asdict()) for fault in reading.faults),
+        error=reading.error and _QUOTED_CELL.sub(r"\1\2…\2", reading.error),
+        models=tuple(model.name for model in models),
+        owners=tuple(dict.fromkeys(model.owner for model in models if model.owner)),
+        is_score=monitor.is_score(factor),
+    )
+    if not (result and reading.rule):
+        return notice
+    bins = tuple(
+        BinMove(
+            label=masked(b)[0],
+            kind=masked(b)[1],
+            baseline_share=b.baseline_share,
+            current_share=b.current_share,
+            drift_share=b.share,
+            rank=b.rank,
+        )
+        for b in result.bin_results
+        if b.baseline_count or b.current_count
+    )
+    cutoff, before, now = result.binning.cutoff, result.version.reference(result.segment), result.current
+    return notice.model_copy(
+        update={
+            "comparison": result.comparison,
+            "psi": result.psi,
+            "previous_psi": incident.notified_psi if event in ("escalated", "moved") else None,
+            "threshold": result.thresholds.start_of(reading.rule.severity),
+            "bins": bins,
+            "new_values": dict(now.others),
+            "approval": cutoff
+            and Approval(
+                cutoff=cutoff.value, baseline_rate=before.approved / before.rows, current_rate=now.approved / now.rows
+            ),
+        }
+    )
+
+
+def worst_first(notices: Iterable[Notice]) -> list[Notice]:
+    return sorted(
+        notices, key=lambda n: (has_ended(n), -level(n.severity), not n.is_score, not n.models, -(n.psi or 0))
+    )
+
+
+def group_feed_faults(notices: Iterable[Notice]) -> list[Notice]:
+    """Factors that went missing together become one notice, in the place of the first."""
+    groups: dict[object, list[Notice]] = {}
+    for notice in notices:
+        went_missing = any(finding.check == "missing" for finding in notice.findings)
+        began = notice.period if notice.event in ("escalated", "moved") else notice.since
+        together = (notice.monitor, str(notice.segment), began, has_ended(notice) and notice.event)
+        groups.setdefault(together if went_missing else len(groups), []).append(notice)
+    return [group[0] if len(group) == 1 else _feed_fault(group) for group in groups.values()]
+
+
+def _feed_fault(group: list[Notice]) -> Notice:
+    return group[0].model_copy(
+        update={
+            "kind": "feed",
+            "factors": tuple(notice.factor for notice in group),
+            "findings": tuple(finding for finding in group[0].findings if finding.check == "missing"),
+            "models": tuple(dict.fromkeys(model for notice in group for model in notice.models)),
+            "owners": tuple(dict.fromkeys(owner for notice in group for owner in notice.owners)),
+            "bins": (),
+            "psi": None,
+            "previous_psi": None,
+            "new_values": {},
+            "why": None,
+        }
+    )

@@ -1,0 +1,87 @@
+"""The whole config: the library's part, plus where alerts go."""
+
+from fnmatch import fnmatchcase
+from typing import Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
+from alerts.channels import Channel
+from alerts.message import Notice
+from psi_core.config.monitor import AlertSeverity
+from psi_core.config.project import Project
+from psi_core.config.strict import LocalPath, Strict
+from psi_core.config.values import Name
+from psi_core.errors import did_you_mean
+from psi_core.redaction import protect_url
+from psi_core.stats.segments import MISSING_SEGMENT
+from psi_core.stats.severity import level
+
+
+def matches(name: str, pattern: str | None) -> bool:
+    return pattern is None or name == pattern or fnmatchcase(name, pattern)
+
+
+class Route(Strict):
+    """Sends to its channels what meets every condition given. Names may hold * as a wildcard."""
+
+    channels: list[str] = Field(min_length=1)
+    monitors: list[str] = []
+    factors: list[str] = []
+    segments: list[str] = []
+    """Like channel=app."""
+    models: list[str] = []
+    owners: list[str] = []
+    severity: AlertSeverity = "slight"
+    """The lowest that is sent."""
+
+    def takes(self, notice: Notice) -> bool:
+        segments = [f"{column}={value or MISSING_SEGMENT}" for column, value in (notice.segment or {}).items()]
+        tests = [(self.monitors, [notice.monitor])]
+        # What concerns a whole monitor, such as no data, concerns everyone who follows any part of it.
+        if notice.factor:
+            tests += [(self.factors, [notice.factor]), (self.segments, segments)]
+            tests += [(self.models, list(notice.models)), (self.owners, list(notice.owners))]
+        return level(notice.severity) >= level(self.severity) and all(
+            not patterns or any(matches(name, pattern) for name in names for pattern in patterns)
+            for patterns, names in tests
+        )
+
+
+class Config(Project):
+    channels: dict[Name, Channel] = {}
+    routes: list[Route] = []
+    """A channel that no route names gets every alert."""
+    templates: LocalPath | None = None
+    """A folder whose templates override the built-in ones by file name."""
+    heartbeat: SecretStr | None = None
+    """A URL that is fetched after each run in which nothing failed."""
+    all_clear: bool = False
+    """Send a short daily summary when there is no news."""
+
+    @field_validator("heartbeat")
+    @classmethod
+    def _web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            protect_url(url.get_secret_value())
+            if not url.get_secret_value().startswith(("http://", "https://")):
+                raise ValueError("must start with http:// or https://")
+        return url
+
+    @model_validator(mode="after")
+    def _routes_name_what_exists(self) -> Self:
+        known = {
+            "channels": list(self.channels),
+            "monitors": [monitor.name for monitor in self.monitors],
+            "models": [model.name for model in self.models],
+            "owners": [model.owner for model in self.models if model.owner],
+        }
+        for route in self.routes:
+            for key, names in known.items():
+                for pattern in getattr(route, key):
+                    if not any(matches(name, pattern) for name in names):
+                        raise ValueError(f"a route's {key} has the unknown '{pattern}'.{did_you_mean(pattern, names)}")
+        return self
+
+    def routed(self, channel: str, notices: list[Notice]) -> list[Notice]:
+        routes = [route for route in self.routes if any(matches(channel, name) for name in route.channels)]
+        return [notice for notice in notices if not routes or any(route.takes(notice) for route in routes)]

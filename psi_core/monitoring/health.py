@@ -1,0 +1,54 @@
+"""Whether a monitor's job is doing its work. Drift is not a fault of the job."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from cronsim import CronSim
+
+from psi_core.config.project import Monitor
+from psi_core.history.alerting import read_incidents
+from psi_core.history.database import History
+from psi_core.history.periods import read_monitor, read_periods
+from psi_core.history.runs import last_run
+from psi_core.limits import MAX_PERIODS
+
+# How long a scheduled run may take before its period counts as a gap.
+_GRACE = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Health:
+    monitor: str
+    last_good_run: str | None
+    latest_period: str | None
+    gaps: list[date]
+    """Periods since the first run that should have been counted by now, and were not."""
+    open_incidents: int
+    problem: str | None
+
+
+def health(monitor: Monitor, history: History, now: datetime) -> Health:
+    calendar, config = monitor.calendar, monitor.config
+    grace = _GRACE + (config.ready.wait if config.ready else timedelta())
+    scheduled = next(CronSim(config.schedule, (now - grace).astimezone(calendar.zone), reverse=True), now)
+    expected = calendar.latest_due(scheduled, config.lag)
+    first = read_monitor(history, monitor.name).first_period
+    stored = read_periods(history, monitor, first)
+    due = calendar.between(max(first, calendar.shift(expected, 1 - MAX_PERIODS)), expected) if first else []
+    gaps = [period for period in due if period not in stored]
+    last, good = last_run(history, monitor.name), last_run(history, monitor.name, "ok")
+    problem = None
+    if last is None:
+        problem = "it has never run"
+    elif last.outcome == "failed":
+        problem = f"the last run failed: {last.error}"
+    elif gaps:
+        problem = f"not counted: {gaps[0]}" + (f" and {len(gaps) - 1} more, up to {gaps[-1]}" if gaps[1:] else "")
+    return Health(
+        monitor.name,
+        good and good.finished_at.astimezone(calendar.zone).isoformat(" ", "minutes"),
+        str(max(stored)) if stored else None,
+        gaps,
+        sum(row.status == "open" for row in read_incidents(history, monitor.name)),
+        problem,
+    )

@@ -1,0 +1,19 @@
+"""Prints the config's JSON Schema, which editors use to complete and check psi.yaml."""
+
+import json
+from typing import Any
+
+from alerts.settings import Config
+
+
+def config_schema() -> dict[str, Any]:
+    schema = Config.model_json_schema()
+    # The loader also takes a list of names, and a name with nothing after it.
+    factors = schema["$defs"]["MonitorConfig"]["properties"]["factors"]["anyOf"]
+    factors[0]["additionalProperties"] = {"anyOf": [factors[0]["additionalProperties"], {"type": "null"}]}
+    factors.append({"type": "array", "items": {"type": "string"}})
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "psi-monitor config"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(config_schema(), indent=2, ensure_ascii=False))

@@ -86,7 +86,9 @@ def _count(
     for column_name, baseline in segments.items():
         try:
             splits.append(_split(source, spans, column_name, counted.rows, baseline))
-        except InputError as error:
+        except (UnavailableError, TimedOutError):
+            raise
+        except (InputError, WarehouseError) as error:
             counted.failures[f"segment {column_name}"] = str(error)
 
     for together in _passes(splits):

@@ -75,7 +75,8 @@ class DateColumn:
 
 def spelled_column(engine: Engine, calendar: Calendar, sql: str, kind: ColumnType, seen: Sequence[Any]) -> DateColumn:
     """A date column of text or numbers, spelled as most of the values seen are."""
-    quoted = isinstance(seen[0], str) if seen else kind.kind == "text"
+    seen = [value.decode() if isinstance(value, bytes) else value for value in seen]
+    quoted = isinstance(seen[0], str) if seen else kind.kind in ("text", "other")
     texts = [value if isinstance(value, str) else str(int(value)) for value in seen]
     if not texts:
         return DateColumn(engine, calendar, sql, kind, "%Y%m%d", quoted)

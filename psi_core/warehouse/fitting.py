@@ -1,7 +1,8 @@
 """Fits bins to a baseline in a source, in bounded memory: edges may come from a sample, counts never do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,13 +17,13 @@ from psi_core.stats.fitting import (
     numeric_binning,
     ordinary_values,
 )
-from psi_core.stats.numbers import category_name
 from psi_core.stats.spec import BinSpec
 from psi_core.stats.usable import reason_to_leave_out
 from psi_core.warehouse.probes import Operand
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.tallies import frequent_values
 
+T = TypeVar("T")
 _FINITE = 1e308
 
 
@@ -60,6 +61,7 @@ def fit_binnings(source: Source, spans: Spans, rows: int, candidates: Mapping[st
     for start in range(0, len(names), step):
         batch = {name: columns[name] for name in names[start : start + step]}
         source.retrying(lambda batch=batch: _fit_batch(source, spans, rows, batch, candidates, fitted))  # type: ignore[misc]
+    fitted.binnings = {name: fitted.binnings[name] for name in candidates if name in fitted.binnings}
     return fitted
 
 
@@ -80,40 +82,46 @@ def _fit_batch(
     candidates: Mapping[str, Candidate],
     fitted: Fitted,
 ) -> None:
-    sampled = rows > SAMPLE_ROWS
-    numeric = {}
-    for name, values in _samples(source, spans, columns, SAMPLE_ROWS / rows, fitted.failures):
+    def samples(names: list[str]) -> list[Column]:
+        return fetch_sample(source, spans, [columns[name] for name in names], SAMPLE_ROWS / max(rows, 1))
+
+    def extents(names: list[str]) -> list[tuple[float, float] | None]:
+        return _extents(source, spans, [(columns[name], candidates[name].spec) for name in names])
+
+    def categories(names: list[str]) -> list[dict[str, int]]:
+        return [frequent_values(source, spans, columns[name], MAX_CATEGORIES)[0] for name in names]
+
+    numeric, categorical = {}, []
+    for name, values in _isolated(samples, list(columns), fitted.failures):
         candidate = candidates[name]
         try:
             if candidate.optional and (reason := reason_to_leave_out(name, values)):
                 raise UnfitError(reason)
-            if not sampled:
+            if rows <= SAMPLE_ROWS:
                 fitted.binnings[name] = fit_binning(values, candidate.spec)
             elif infer_kind(values, candidate.spec) == "numeric":
                 numeric[name] = ordinary_values(values, candidate.spec.special)
             else:
-                frequent = frequent_values(source, spans, columns[name], MAX_CATEGORIES)[0]
-                fitted.binnings[name] = categorical_binning(frequent)
+                categorical.append(name)
         except InputError as error:
             fitted.reject(name, candidate, error)
-    extents = _extents(source, spans, [(columns[name], candidates[name].spec) for name in numeric])
-    for (name, ordered), extent in zip(numeric.items(), extents, strict=True):
-        fitted.binnings[name] = numeric_binning(ordered, candidates[name].spec, extent)
+    for name, extent in _isolated(extents, list(numeric), fitted.failures):
+        fitted.binnings[name] = numeric_binning(numeric[name], candidates[name].spec, extent)
+    for name, frequent in _isolated(categories, categorical, fitted.failures):
+        fitted.binnings[name] = categorical_binning(frequent)
 
 
-def _samples(
-    source: Source, spans: Spans, columns: dict[str, Operand], share: float, failures: dict[str, str]
-) -> Iterator[tuple[str, Column]]:
+def _isolated(ask: Callable[[list[str]], list[T]], names: list[str], failures: dict[str, str]) -> list[tuple[str, T]]:
+    """The answer for each column. Where the engine cannot evaluate one, the others are asked for singly."""
     try:
-        yield from zip(columns, fetch_sample(source, spans, list(columns.values()), share), strict=True)
+        return list(zip(names, ask(names), strict=True)) if names else []
     except (UnavailableError, TimedOutError):
         raise
     except WarehouseError as error:
-        for name, column in columns.items():
-            if len(columns) == 1:
-                failures[name] = str(error)
-            else:
-                yield from _samples(source, spans, {name: column}, share, failures)
+        if len(names) > 1:
+            return [answer for name in names for answer in _isolated(ask, [name], failures)]
+        failures[names[0]] = str(error)
+        return []
 
 
 def fetch_sample(source: Source, spans: Spans, columns: Sequence[Operand], share: float) -> list[Column]:
@@ -134,14 +142,14 @@ def _extents(
     source: Source, spans: Spans, columns: Sequence[tuple[Operand, BinSpec]]
 ) -> list[tuple[float, float] | None]:
     """The exact lowest and highest ordinary value of each column, which a sample would miss."""
-    if not columns:
-        return []
     selected, aggregates = [], []
     for i, (column, spec) in enumerate(columns):
         number = column.number()
         value = number.named(f"psi_{i}")
         tests = [value.before(Cut(_FINITE, False)), f"NOT ({value.before(Cut(-_FINITE, True))})"]
-        tests += [f"NOT ({value.equals(category_name(sentinel))})" for sentinel in spec.special]
+        for sentinel in spec.special:
+            at = float(np.float32(sentinel)) if value.type.kind == "float32" and abs(sentinel) < 3e38 else sentinel
+            tests.append(f"({value.before(Cut(at, False))} OR NOT ({value.before(Cut(at, True))}))")
         ordinary = f"CASE WHEN {' AND '.join(tests)} THEN {value.shown()} END"
         selected.append(f"{number.sql} AS {value.sql}")
         aggregates += [f"MIN({ordinary})", f"MAX({ordinary})"]

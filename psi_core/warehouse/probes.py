@@ -37,6 +37,10 @@ class Operand:
     def is_text(self) -> bool:
         return self.type.kind == "text"
 
+    @property
+    def is_number(self) -> bool:
+        return self.type.is_float or self.type.kind in ("integer", "decimal")
+
     def named(self, sql: str) -> "Operand":
         return Operand(self.engine, sql, self.type)
 
@@ -66,11 +70,11 @@ class Operand:
         return f"({self.sql} IS NULL OR {empty})" if empty else f"{self.sql} IS NULL"
 
     def before(self, cut: Cut) -> str:
-        value = self.sql
+        value, cut = self.sql, Cut(float(cut.value), cut.after)
         if self.type.kind in ("integer", "decimal"):
             limit = _first_past(cut, self.type.scale)
             if len(limit.as_tuple().digits) <= _MAX_DECIMAL_DIGITS:
-                return f"{value} < {self.engine.decimal(limit)}"
+                return f"{value} < {self.engine.decimal(limit, self.type)}"
             value = self.engine.to_double(value)
         return f"{value} {'<=' if cut.after else '<'} {self.engine.double(cut.value)}"
 
@@ -88,11 +92,12 @@ class Operand:
         if self.type.kind in ("integer", "decimal"):
             exact = Decimal(name)
             fits = exact.is_finite() and -int(exact.as_tuple().exponent) <= self.type.scale
-            return self.engine.decimal(exact) if fits and category_name(exact) == name else None
+            return self.engine.decimal(exact, self.type) if fits and category_name(exact) == name else None
         if self.name_of(number) != name:
             return None
         if math.isinf(number):
-            return self.engine.to_double(self.engine.text("Infinity" if number > 0 else "-Infinity"))
+            spelled = self.engine.text("Infinity" if number > 0 else "-Infinity")
+            return self.engine.to_double(spelled) if self.engine.has_infinity else None
         return self.engine.double(float(np.float32(number)) if self.type.kind == "float32" else number)
 
 

@@ -20,10 +20,11 @@ from psi_core.errors import (
     did_you_mean,
 )
 from psi_core.files import column_key
-from psi_core.redaction import describe, redact
+from psi_core.redaction import redact
 from psi_core.warehouse.dates import DateColumn, spelled_column, spelling_of
 from psi_core.warehouse.engines import engine_for
 from psi_core.warehouse.engines.base import ColumnType, Engine
+from psi_core.warehouse.engines.deadline import DeadlineError
 from psi_core.warehouse.engines.duck import Files
 from psi_core.warehouse.probes import Operand
 
@@ -89,20 +90,23 @@ class Source:
     def _translated(self) -> Iterator[None]:
         try:
             yield
-            return
         except PsiError:
             raise
         except Exception as error:
-            failure, cause = self.engine.classify(error), describe(error)
-        # Raised out here, so that the driver's exception, which may quote a secret, is not chained to it.
-        if not self.config.file:
-            self.engine.close()
-        if failure == "timeout":
+            failure = self._failure(error)
+            if not self.config.file:
+                self.engine.close()
+            # The driver's exception may quote a secret.
+            raise failure from None
+
+    def _failure(self, error: Exception) -> WarehouseError:
+        kind = "timeout" if isinstance(error, DeadlineError) else self.engine.classify(error)
+        if kind == "timeout":
             limit = self.config.timeout.total_seconds()
-            raise TimedOutError(f"A query passed its time limit of {limit:g} s. Raise the source's `timeout`.")
-        if failure == "unavailable":
-            raise UnavailableError(f"The source is unavailable: {cause}")
-        raise WarehouseError(f"The source refused a query: {cause}")
+            return TimedOutError(f"A query passed its time limit of {limit:g} s. Raise the source's `timeout`.")
+        if kind == "unavailable":
+            return UnavailableError(f"The source is unavailable: {self.engine.explain(error)}")
+        return WarehouseError(f"The source refused a query: {self.engine.explain(error)}")
 
     @contextmanager
     def running(self, sql: str) -> Iterator[Engine]:
@@ -137,7 +141,7 @@ class Source:
         if found is None:
             raise InputError(f"The source has no column '{name}'.{did_you_mean(name, self._columns)}")
         theirs, kind = self._columns[found]
-        return Operand(self.engine, self.engine.quote(theirs), kind)
+        return Operand(self.engine, self.engine.column(theirs), kind)
 
     @cached_property
     def dates(self) -> DateColumn:
@@ -147,7 +151,7 @@ class Source:
         if self.config.date_format and not self.config.file:
             # Given, it saves a look at the data, which Hive refuses without a partition filter.
             example = date(2026, 1, 31).strftime(self.config.date_format)
-            seen: list[Any] = [int(example) if example.isdigit() and not column.is_text else example]
+            seen: list[Any] = [int(example) if example.isdigit() and column.is_number else example]
         else:
             present = self.rest(None, f"{column.sql} IS NOT NULL")
             seen = [row[0] for row in self.query(f"SELECT {column.sql} {present} LIMIT 25")]

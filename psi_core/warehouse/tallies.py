@@ -30,9 +30,11 @@ def frequent_values(
         f"SELECT psi_period, psi_value, COUNT(*) AS psi_count FROM ({rows}) psi_rows"
         f" WHERE NOT ({unwanted}) GROUP BY psi_period, psi_value HAVING COUNT(*) >= {at_least}"
     )
+    # Ties go by name, as they do in memory, so 10 comes before 9.
+    name = value.sql if value.is_text else source.engine.exact(source.engine.to_text(value.sql))
     ranked = (
         "SELECT psi_period, psi_value, psi_count, ROW_NUMBER() OVER"
-        f" (PARTITION BY psi_period ORDER BY psi_count DESC, psi_value) AS psi_rank FROM ({grouped}) psi_grouped"
+        f" (PARTITION BY psi_period ORDER BY psi_count DESC, {name}) AS psi_rank FROM ({grouped}) psi_grouped"
     )
     found: list[dict[str, int]] = [{} for _ in range(len(spans) if spans else 1)]
     sql = f"SELECT psi_period, {value.shown()}, psi_count FROM ({ranked}) psi_ranked WHERE psi_rank <= {limit}"

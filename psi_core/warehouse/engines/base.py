@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
+from importlib import import_module
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
 from psi_core.config.source import SourceConfig
+from psi_core.redaction import describe
 from psi_core.stats import numbers
 from psi_core.stats.columns import Column, as_column
+from psi_core.urls import missing_driver
 
 TypeKind = Literal[
     "integer",
@@ -33,7 +36,13 @@ class ColumnType(NamedTuple):
     scale: int = 0
     """Digits after the point that a decimal can hold."""
 
+    @property
+    def is_float(self) -> bool:
+        return self.kind in ("float32", "float64")
 
+
+# For a decimal type that declares no scale.
+UNKNOWN_SCALE = 20
 Failure = Literal["unavailable", "timeout", "refused"]
 # Stepping by the golden ratio of a prime spreads the sample evenly, whatever order the rows are in.
 _SAMPLE_PRIME, _SAMPLE_STEP = 10_000_019, 6_180_352
@@ -47,12 +56,18 @@ class Engine(ABC):
     sample_columns = 20
     """How many columns of the baseline sample one query fetches."""
     exact_is_costly = False
+    has_infinity = True
     fence = ""
     """Ends a subquery so that its costly expressions are not evaluated again at each use."""
 
     def __init__(self, config: SourceConfig, zone: ZoneInfo) -> None:
         self.config = config
         self.zone = zone
+
+    @property
+    def address(self) -> str:
+        assert self.config.url
+        return self.config.url.get_secret_value()
 
     # Running queries. An adapter connects on first use, and again after `close`.
 
@@ -71,6 +86,10 @@ class Engine(ABC):
     def classify(self, error: Exception) -> Failure:
         """Whether a driver's error is worth another attempt."""
 
+    def explain(self, error: Exception) -> str:
+        """A driver's error in one line, without secrets."""
+        return describe(error)
+
     def new_snapshot(self) -> None:  # noqa: B027 - engines without transactions have nothing to do
         """Let the queries that follow share one fresh view of the data."""
 
@@ -88,6 +107,9 @@ class Engine(ABC):
     def quote(self, name: str) -> str:
         return _identifier(name, self.dialect)
 
+    def column(self, name: str) -> str:
+        return self.quote(name)
+
     def text(self, value: str) -> str:
         return exp.Literal.string(value).sql(self.dialect)
 
@@ -96,7 +118,8 @@ class Engine(ABC):
         text = repr(value)
         return text if "e" in text else f"{text}e0"
 
-    def decimal(self, value: Decimal) -> str:
+    def decimal(self, value: Decimal, column: ColumnType) -> str:
+        """An exact number, to compare with a column of integers or decimals."""
         return format(value, "f")
 
     def date(self, day: date) -> str:
@@ -115,10 +138,15 @@ class Engine(ABC):
 
     def is_nan(self, value: str, column: ColumnType) -> str | None:
         """None where the type cannot hold NaN."""
-        return None
+        # Engines disagree on whether NaN equals itself, but in none is it below a number.
+        spelled = f"LOWER({self.to_text(value)}) LIKE '%nan'"
+        return f"(NOT ({value} < {self.double(1e308)}) AND {spelled})" if column.is_float else None
 
     def to_double(self, value: str) -> str:
         return f"CAST({value} AS DOUBLE)"
+
+    def text_to_double(self, text: str) -> str:
+        return self.to_double(text)
 
     def to_text(self, value: str) -> str:
         return f"CAST({value} AS VARCHAR)"
@@ -144,7 +172,7 @@ class Engine(ABC):
         # Not every engine has infinity, and the largest double is past every cut too.
         largest = self.double(1.7976931348623157e308)
         return (
-            f"CASE WHEN {self.matches(text, numbers.NUMBER_PATTERN)} THEN {self.to_double(f'TRIM({text})')}"
+            f"CASE WHEN {self.matches(text, numbers.NUMBER_PATTERN)} THEN {self.text_to_double(f'TRIM({text})')}"
             f" WHEN {self._is_word(text, numbers.INFINITY_WORDS)} THEN {largest}"
             f" WHEN {self._is_word(text, numbers.MINUS_INFINITY_WORDS)} THEN -{largest} END"
         )
@@ -152,12 +180,30 @@ class Engine(ABC):
     def _is_word(self, text: str, words: Sequence[str]) -> str:
         return f"LOWER(TRIM({text})) IN ({', '.join(map(self.text, words))})"
 
+    def sampled(self, share: float) -> str | None:
+        """A condition that keeps about this share of rows, where that is cheaper than numbering them."""
+        return None
+
     def sample(self, names: Sequence[str], select: str, rest: str, share: float) -> str:
-        """`SELECT select rest`, cut to about this share of its rows, the same ones each time."""
+        """`SELECT select rest`, cut to about this share of its rows."""
+        if kept := self.sampled(share):
+            return f"SELECT {', '.join(names)} FROM (SELECT {select} {rest}) psi_all WHERE {kept}"
         return (
             f"SELECT {', '.join(names)} FROM (SELECT {select}, ROW_NUMBER() OVER () AS psi_row {rest}) psi_all"
             f" WHERE psi_row % {_SAMPLE_PRIME} * {_SAMPLE_STEP} % {_SAMPLE_PRIME} < {round(share * _SAMPLE_PRIME)}"
         )
+
+
+def driver(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise missing_driver(ModuleNotFoundError(name=error.name or module), extra) from None
+
+
+def without_final_newline(pattern: str) -> str:
+    """For Java, ICU and PCRE, whose `$` also matches before a line break that ends the text."""
+    return f"(?s){pattern}(?!.)"
 
 
 @lru_cache(maxsize=10_000)

@@ -15,8 +15,7 @@ class DbApi(Engine):
 
     @property
     def url(self) -> sa.URL:
-        assert self.config.url
-        return parse_url(self.config.url.get_secret_value())
+        return parse_url(self.address)
 
     def connect_args(self) -> dict[str, Any]:
         """Defaults, which the config's own arguments override."""
@@ -40,16 +39,16 @@ class DbApi(Engine):
             # Settings made in a transaction would be lost at the first rollback.
             connection.commit()
             self._connection = connection
-        return closing(self._connection.cursor())
+        return self._connection.cursor()
 
     def rows(self, sql: str) -> Sequence[Sequence[Any]]:
-        with self._cursor() as cursor:
+        with closing(self._cursor()) as cursor:
             cursor.execute(sql)
             rows: Sequence[Sequence[Any]] = cursor.fetchall()
         return rows
 
     def columns(self, relation: str) -> dict[str, ColumnType]:
-        with self._cursor() as cursor:
+        with closing(self._cursor()) as cursor:
             cursor.execute(f"SELECT * FROM {relation} WHERE 1 = 0")
             return {column[0]: self.column_type(column) for column in cursor.description}
 

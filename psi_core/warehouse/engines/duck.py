@@ -44,6 +44,8 @@ class DuckDb(Engine):
         for statement in [
             "SET autoinstall_known_extensions = false",
             "SET enable_progress_bar = false",
+            # Parquet's statistics leave NaN out, and from them DuckDB would conclude that there is none.
+            "SET disabled_optimizers = 'statistics_propagation'",
             f"SET TimeZone = {self.text(self.zone.key)}",
             *self.config.setup,
         ]:

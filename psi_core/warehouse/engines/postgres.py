@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from psi_core.warehouse.engines.base import ColumnType, Failure, TypeKind
+from psi_core.warehouse.engines.base import UNKNOWN_SCALE, ColumnType, Failure, TypeKind
 from psi_core.warehouse.engines.dbapi import DbApi
 
 _KIND_BY_OID: dict[int, TypeKind] = {
@@ -19,10 +19,12 @@ _KIND_BY_OID: dict[int, TypeKind] = {
     1184: "instant",
     1700: "decimal",
 }
-_UNCONSTRAINED_SCALE = 20
+_LARGEST_SCALE = 1_000
 _QUERY_CANCELED = "57014"
 # Connection lost, conflict with recovery, out of resources, server shutting down.
 _PASSING_CLASSES = ("08", "40", "53", "57")
+# A failed login has no SQLSTATE, and retrying a wrong password can lock the account.
+_TURNED_AWAY = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
 
 
 class Postgres(DbApi):
@@ -47,16 +49,15 @@ class Postgres(DbApi):
         kind = _KIND_BY_OID.get(description.type_code, "other")
         if kind != "decimal":
             return ColumnType(kind)
-        bounded = description.scale is not None and 0 <= description.scale <= _UNCONSTRAINED_SCALE
-        return ColumnType(kind, description.scale if bounded else _UNCONSTRAINED_SCALE)
+        declared = description.scale is not None and 0 <= description.scale <= _LARGEST_SCALE
+        return ColumnType(kind, description.scale if declared else UNKNOWN_SCALE)
 
     def classify(self, error: Exception) -> Failure:
         state = getattr(error, "sqlstate", None) or getattr(error, "pgcode", None)
         if state == _QUERY_CANCELED:
             return "timeout"
-        lost = state.startswith(_PASSING_CLASSES) if state else type(error).__module__.startswith("psycopg")
-        # Retrying a wrong password can lock the account.
-        return "unavailable" if lost and "authentication failed" not in str(error) else "refused"
+        lost = state.startswith(_PASSING_CLASSES) if state else type(error).__name__ == "OperationalError"
+        return "unavailable" if lost and not any(sign in str(error) for sign in _TURNED_AWAY) else "refused"
 
     def double(self, value: float) -> str:
         return f"'{value!r}'::float8"

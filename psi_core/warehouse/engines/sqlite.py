@@ -28,6 +28,7 @@ class Sqlite(DbApi):
             raise InputError(f"There is no SQLite database {path}.")
         connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=30)
         connection.create_function("psi_number", 1, parse_number, deterministic=True)
+        connection.create_function("psi_double", 1, float, deterministic=True)
         connection.create_function("psi_name", 1, category_name, deterministic=True)
         connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_BETWEEN_CLOCK_CHECKS)
         return connection
@@ -46,7 +47,7 @@ class Sqlite(DbApi):
 
     def double(self, value: float) -> str:
         # SQLite's own parser can miss the nearest double.
-        return repr(value) if value.is_integer() and abs(value) < 1e15 else f"psi_number('{value!r}')"
+        return repr(value) if value.is_integer() and abs(value) < 1e15 else f"psi_double('{value!r}')"
 
     def count_if(self, condition: str) -> str:
         return f"COUNT(*) FILTER (WHERE {condition})"

@@ -13,13 +13,23 @@ _ADAPTERS = {
     "sqlite": "sqlite.Sqlite",
     "postgresql": "postgres.Postgres",
     "postgres": "postgres.Postgres",
+    "mysql": "mysql.MySql",
+    "mariadb": "mysql.MySql",
+    "clickhouse": "clickhouse.ClickHouse",
+    "clickhousedb": "clickhouse.ClickHouse",
+    "spark": "spark.Spark",
+    "sc": "spark.SparkConnect",
+    "hive": "hive.Hive",
+    "kyuubi": "hive.Hive",
+    "starrocks": "starrocks.StarRocks",
+    "doris": "starrocks.StarRocks",
 }
 _ANY_OTHER = "portable.Portable"
 
 
 def engine_for(config: SourceConfig, zone: ZoneInfo) -> Engine:
     scheme, separator, _ = (config.url.get_secret_value() if config.url else "").partition("://")
-    if not separator:
+    if not separator or scheme.startswith("jdbc:"):
         raise InputError("The source's url must look like postgresql://user:password@host/database.")
     module, name = _ADAPTERS.get(scheme.partition("+")[0], _ANY_OTHER).split(".")
     engine: Engine = getattr(import_module(f"{__name__}.{module}"), name)(config, zone)

@@ -1,0 +1,59 @@
+"""One local Spark for a test run, which also serves Spark Connect and Thrift on loopback."""
+
+import os
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import tenacity
+
+from psi_core.config.source import SourceConfig
+from psi_core.warehouse.engines import engine_for
+from tests.support.absent import absent
+from tests.support.postgres import free_port
+
+
+class SparkServers:
+    def __init__(self):
+        if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+            absent("Java is not installed")
+        self.folder = Path(tempfile.mkdtemp(prefix="psi-spark-"))
+        self.connect_port, self.thrift_port = free_port(), free_port()
+
+    def __enter__(self):
+        from pyspark.sql import SparkSession
+
+        folder = self.folder
+        # Tests run many small queries, which the optimising compiler would only slow down.
+        java = f"-Dderby.system.home={folder} -Djava.io.tmpdir={folder} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+        settings = {
+            "spark.driver.extraJavaOptions": f"{java} -XX:ReservedCodeCacheSize=256m -Duser.timezone=UTC",
+            "spark.driver.memory": "2g",
+            "spark.sql.shuffle.partitions": "2",
+            "spark.sql.warehouse.dir": str(folder / "warehouse"),
+            "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+            "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
+            "spark.hadoop.hive.server2.thrift.bind.host": "127.0.0.1",
+            "spark.hadoop.hive.server2.thrift.port": str(self.thrift_port),
+            "spark.hadoop.hive.server2.enable.doAs": "false",
+            "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": str(self.connect_port),
+        }
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+        # Started by the adapter, as it is for a user who has no session.
+        config = SourceConfig(url="spark://local[2]", table="none", connect_args=settings)
+        engine_for(config, ZoneInfo("UTC")).rows("SELECT 1")
+        self.session = SparkSession.active()
+        server = self.session._jvm.org.apache.spark.sql.hive.thriftserver.HiveThriftServer2
+        self.thrift = server.startWithContext(self.session._jsparkSession.sqlContext())
+        patiently = tenacity.Retrying(stop=tenacity.stop_after_delay(60), wait=tenacity.wait_fixed(0.1), reraise=True)
+        patiently(socket.create_connection, ("127.0.0.1", self.thrift_port)).close()
+        return self
+
+    def __exit__(self, *_):
+        self.thrift.stop()
+        self.session.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)

@@ -1,0 +1,40 @@
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support import engines
+from tests.support.engines_spark import SparkServers
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `warehouse` runs on each engine, or on those that `engines.on` names."""
+    if "engine" in metafunc.fixturenames:
+        names = getattr(metafunc.function, "engines", engines.USUAL)
+        marked = [pytest.param(name, marks=[] if name in engines.IN_PROCESS else pytest.mark.slow) for name in names]
+        metafunc.parametrize("engine", marked)
+
+
+@pytest.fixture(scope="session")
+def spark_servers():
+    with SparkServers() as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def _opened():
+    return {}
+
+
+@pytest.fixture
+def warehouse(engine, request, tmp_path_factory, _opened):
+    if engine not in _opened:
+        _opened[engine] = engines.start(engine, tmp_path_factory.mktemp(engine), request.getfixturevalue)
+    return _opened[engine]
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses between attempts, which are recorded instead of slept."""
+    slept = []
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=slept.append))
+    return slept

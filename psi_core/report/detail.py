@@ -77,7 +77,7 @@ def time_axis(scope: Scope) -> dict[str, Sequence[Any]]:
     columns = list(scope.columns)
     labels = list(map(scope.label, columns))
     months = [i for i in range(1, len(columns)) if columns[i].month != columns[i - 1].month]
-    by_month = scope.length in ("day", "week") and len(months) >= 3
+    by_month = scope.length in ("day", "week") and len(months) >= 5
     marks = months if by_month else list(range(len(columns)))
     counted = list(map(scope.counted, columns))
     return {

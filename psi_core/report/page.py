@@ -13,8 +13,9 @@ from plotly.offline import get_plotlyjs
 from psi_core.config.project import Project
 from psi_core.history.database import History
 from psi_core.report.detail import time_axis
+from psi_core.report.factors import STATES
 from psi_core.report.output import replacing
-from psi_core.report.overview import STATES, read_overview
+from psi_core.report.overview import read_overview
 from psi_core.report.scope import Rollup, read_scopes
 from psi_core.report.words import asset, words
 from psi_core.stats.labels import shown_label
@@ -55,7 +56,6 @@ def write_report(
         "default_thresholds": Thresholds(),
         "zone": ZoneInfo(project.timezone),
         "now": now,
-        "live": end is None,
         "overviews": [read_overview(scope, history, language) for scope in scopes],
         "unreported": [m.name for m in project.select(monitor) if m.name not in shown],
     }

@@ -22,6 +22,8 @@ class Scope:
     rollup: Rollup | None
     records: Mapping[date, PeriodRecord]
     """The periods that were counted, in order. Never empty."""
+    until: date | None
+    """The end that was asked for. None: up to the present."""
 
     @property
     def start(self) -> date:
@@ -97,7 +99,7 @@ def read_scopes(
         raise InputError(f"The start, {start}, is after the end, {end}.")
     stored = [(monitor, read_periods(history, monitor)) for monitor in project.select(name)]
     scopes = [
-        Scope(monitor, rollup, {period: records[period] for period in periods})
+        Scope(monitor, rollup, {period: records[period] for period in periods}, end)
         for monitor, records in stored
         if (periods := _chosen(monitor, list(records), start, end, rollup))
     ]

@@ -20,7 +20,7 @@ function draw(node, traces, { xaxis, yaxis, ...layout }) {
       legend: { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
       hoverlabel: { namelength: -1 },
       xaxis: { ...axis, showgrid: false, linecolor: colour("before"), ...xaxis },
-      yaxis: { ...axis, gridcolor: "#edf0f4", rangemode: "tozero", ...yaxis },
+      yaxis: { ...axis, gridcolor: "#edf0f4", rangemode: "tozero", ticklabelstandoff: 4, ...yaxis },
       ...layout,
     },
     { displayModeBar: false },
@@ -31,8 +31,8 @@ function draw(node, traces, { xaxis, yaxis, ...layout }) {
   }
 }
 
-function timeAxis(node, axis) {
-  const ticks = ticksFor(axis, node.clientWidth - 70);
+function timeAxis(node, axis, margins = 70) {
+  const ticks = ticksFor(axis, node.clientWidth - margins);
   const range = [-0.5, axis.labels.length - 0.5];
   return { range, tickvals: ticks.map(([at]) => at), ticktext: ticks.map(([, label]) => label), ticks: "outside",
     tickcolor: colour("before"), tickangle: 0 };
@@ -58,10 +58,10 @@ function drawTrend(node, axis, stretches, column) {
     type: "bar", ...overTime(axis, s, s.floor), name: words.floor, showlegend: i === 0, width: 1,
     marker: { color: colour("noise"), opacity: 0.5, line: { width: 0 } }, hoverinfo: "skip",
   }));
-  const lines = stretches.map((s, i) => ({
+  const points = stretches.map((s, i) => ({
     x: s.columns, y: s.psi, hovertext: s.columns.map((c, at) => `${axis.labels[c]} · ${words[s.readings[at]]}`),
     mode: "markers", showlegend: false, hovertemplate: "%{hovertext}<br>PSI %{y:.3f}<extra></extra>", meta: i,
-    marker: {
+    cliponaxis: false, marker: {
       size: s.readings.map((r) => (r === "stable" ? 3 : 5) + (axis.labels.length < 60 ? 3 : 0)),
       color: s.readings.map((r) => (r === "noise" ? "#fff" : colour(r === "stable" ? "navy" : r))),
       line: { color: colour("navy"), width: 0.6 }, opacity: 1,
@@ -72,8 +72,9 @@ function drawTrend(node, axis, stretches, column) {
     line: { color: colour("navy"), width: 1.4 },
   }));
   const refits = stretches.filter((s, i) => i && s.version !== stretches[i - 1].version);
-  const named = levels.filter((name) => name === "severe" || top < 25 * last.thresholds[name] - 0.5);
-  draw(node, [...floors, ...paths, ...lines], {
+  // A threshold is named only where its name clears the next one's.
+  const named = levels.filter((name, i) => i === 2 || last.thresholds[levels[i + 1]] - last.thresholds[name] > top / 16);
+  draw(node, [...floors, ...paths, ...points], {
     showlegend: true,
     barmode: "overlay",
     margin: { l: 44, r: 62, t: 10, b: 26 },
@@ -129,7 +130,7 @@ function drawShares(node, axis, stretches) {
     height: 280,
     showlegend: true,
     legend: { traceorder: "reversed", itemclick: false, itemdoubleclick: false, font: { size: 11 } },
-    xaxis: timeAxis({ clientWidth: node.clientWidth - 90 }, axis),
+    xaxis: timeAxis(node, axis, 160),
     yaxis: { tickformat: ".0%", range: [0, 1] },
   });
 }

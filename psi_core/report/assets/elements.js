@@ -34,6 +34,6 @@ function table(className, columns, lines) {
 
 // As many of the axis's ticks as fit, evenly thinned.
 function ticksFor(axis, width) {
-  const step = Math.ceil(axis.ticks.length / Math.max(1, Math.floor(width / 84)));
+  const step = Math.ceil(axis.ticks.length / Math.max(2, Math.floor(width / 96)));
   return axis.ticks.filter((_, i) => i % step === 0);
 }

@@ -91,7 +91,7 @@ async function showFactor(row, axis, column = Infinity) {
     const hint = element("small", "", words.segments_hint);
     figures.append(figure(say("segments", { period: latest }), segmentTable(segments), hint));
   }
-  if (sentences.length) panel.append(element("p", "story", element("b", "", latest), " ", sentences.join(" ")));
+  if (sentences.length) panel.append(element("p", "story", element("b", "", latest), " ", sentences.join(words.between_sentences)));
   panel.append(element("div", "choice", select, summary), figures);
 
   let version;

@@ -11,7 +11,9 @@ function paintStrip(row) {
   const pen = canvas.getContext("2d");
   for (const run of row.dataset.strip.matchAll(/(.)\1*/g)) {
     pen.fillStyle = STATE_COLOURS[run[1]];
-    pen.fillRect(run.index, 0, run[0].length, 1);
+    // A period with no PSI is a thin band, so that it differs from a severity in shape too.
+    const thin = ["no_data", "failed"].includes(states[run[1]]);
+    pen.fillRect(run.index, thin ? 1 : 0, run[0].length, thin ? 1 : 3);
   }
 }
 
@@ -104,11 +106,13 @@ for (const section of document.querySelectorAll(".monitor")) {
     wireRow(row, axis);
   }
   listRows(section, rows);
+  section.style.setProperty("--columns", axis.labels.length);
   let width;
   new ResizeObserver(() => {
     if (width === section.clientWidth) return;
     width = section.clientWidth;
     requestAnimationFrame(() => {
+      section.classList.toggle("cells", section.querySelector(".ticks").clientWidth / axis.labels.length >= 6);
       drawTicks(section.querySelector(".ticks"), axis);
       drawVolume(section.querySelector(".volume"), axis);
       for (const row of rows) if (row.querySelector(".detail") && row.open) showFactor(row, axis, row.dataset.column);

@@ -23,6 +23,7 @@ slight: [Slight, 轻微]
 moderate: [Moderate, 中度]
 severe: [Severe, 严重]
 failed: [Failed, 计算失败]
+fault: [Feed check, 数据异常]
 
 models: [Models, 模型]
 owner: ["Owner: {owner}", "负责人：{owner}"]
@@ -31,7 +32,7 @@ unaffected: [Not affected, 未受影响]
 score_psi: [Score PSI, 评分 PSI]
 approval: [Approval rate, 通过率]
 approval_at: ["Approval rate at {cutoff}", "通过率（切分点 {cutoff}）"]
-points_of_rate: ["{change} pp", "{change} 个百分点"]
+points_of_rate: [pp, 个百分点]
 model_factors: [Factors needing attention, 需关注的因子]
 impact: ["Shift of the mean score, in points", 各因子对平均分的影响（分）]
 impact_rest: ["{n} others", "其余 {n} 个"]
@@ -43,6 +44,18 @@ more_attention_1: [One more is at the top of the heat map., 另有 1 个，见�
 empty_since: ["No rows since {period}. The figures shown are from before then.", "自 {period} 起没有数据，所示结果来自此前各期。"]
 overdue: ["Nothing has been counted after {end}, though periods up to {due} are due.", "{end} 之后尚未计算，而截至 {due} 的各期均已到期。"]
 unreported: [No period has been counted in this range., 该范围内没有已计算的数据。]
+since: [Since, 始于]
+top_bin: [Top bin and its share of rows, 首要分箱及其样本占比]
+why: [What happened, 情况说明]
+missing_together:
+  - "Missing values jumped in {n} factors together, so check the upstream feed first. The figures are those of {factor}."
+  - "{n} 个因子的缺失率同时骤升，请先检查上游数据源。所列数值为 {factor} 的结果。"
+fault_missing: ["Missing values rose from {before} to {now} of rows.", "缺失率由 {before} 升至 {now}。"]
+fault_sentinel: ["The placeholder {label} rose from {before} to {now} of rows.", "特殊值 {label} 的占比由 {before} 升至 {now}。"]
+fault_invalid: ["Values that are not numbers rose from {before} to {now} of rows.", "非数值内容的占比由 {before} 升至 {now}。"]
+fault_flag: ["The flag value {label} fell from {before} to {now} of rows.", "标志位取值 {label} 的占比由 {before} 降至 {now}。"]
+fault_below_range: ["{now} of rows are below the baseline's minimum.", "{now} 的样本低于基准期的最小值。"]
+fault_above_range: ["{now} of rows are above the baseline's maximum.", "{now} 的样本高于基准期的最大值。"]
 open_since: ["{kind}, open since {period}", "{kind}，始于 {period}，尚未恢复"]
 
 factors: [Factors over time, 因子热力图]
@@ -56,6 +69,7 @@ peak_hint: [The highest PSI that is not put down to noise, 排除抽样误差后
 no_match: [No factor matches., 没有匹配的因子。]
 show_all: ["Show all {n}", "显示全部 {n} 个"]
 needs_script: [The heat map and the charts need JavaScript., 热力图和图表需要启用 JavaScript。]
+between_sentences: [" ", ""]
 no_results: [This factor has no results in this range., 该因子在此范围内没有结果。]
 
 period: [Period, 统计期]

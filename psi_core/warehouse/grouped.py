@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from psi_core.stats.grid import Cells, Grid
+from psi_core.warehouse.engines.duck import Files
 from psi_core.warehouse.probes import Operand, probes_for
 from psi_core.warehouse.source import Source, Spans
+from psi_core.warehouse.streamed import count_batches
 
 Target = tuple[Operand, Grid]
 # Every engine takes a statement of this size under its default settings.
@@ -39,26 +41,49 @@ def batches(source: Source, targets: Mapping[str, Target]) -> Iterator[dict[str,
 
 def count_groups(source: Source, spans: Spans, keys: Sequence[str], targets: Mapping[str, Target]) -> Grouped:
     """`keys` are SQL expressions that give small whole numbers."""
-    engine = source.engine
-    probes = [probes_for(column, grid, f"psi_{i}") for i, (column, grid) in enumerate(targets.values())]
     # Grouping by a constant is slower than not grouping.
-    varying = {i: f"psi_key_{i}" for i, key in enumerate(keys) if not key.isdigit()}
-    selected = [f"{keys[i]} AS {alias}" for i, alias in varying.items()] + [s for p in probes for s in p.selected]
-    counted = [*varying.values(), "COUNT(*)", *(engine.count_if(c) for p in probes for c in p.conditions)]
+    varying = [i for i, key in enumerate(keys) if not key.isdigit()]
+    counter = _count_streamed if isinstance(source.engine, Files) else _count_in_sql
+    groups, cells = counter(source, spans, {f"psi_key_{i}": keys[i] for i in varying}, list(targets.values()))
+    found = np.tile([int(key) if key.isdigit() else 0 for key in keys], (len(groups), 1))
+    found[:, varying] = groups
+    return Grouped(found, cells[0].sum(axis=1), dict(zip(targets, cells, strict=True)))
+
+
+def _count_in_sql(
+    source: Source, spans: Spans, keys: Mapping[str, str], targets: Sequence[Target]
+) -> tuple[Cells, list[Cells]]:
+    engine = source.engine
+    probes = [probes_for(column, grid, f"psi_{i}") for i, (column, grid) in enumerate(targets)]
+    selected = [f"{sql} AS {alias}" for alias, sql in keys.items()] + [s for p in probes for s in p.selected]
+    counted = [*keys, "COUNT(*)", *(engine.count_if(c) for p in probes for c in p.conditions)]
     fence = engine.fence if any(p.costly for p in probes) else ""
     sql = f"SELECT {', '.join(counted)}\nFROM (SELECT {', '.join(selected)}\n{source.rest(spans)}{fence}) psi_rows"
-    if varying:
-        sql += f"\nGROUP BY {', '.join(varying.values())}"
+    if keys:
+        sql += f"\nGROUP BY {', '.join(keys)}"
 
     lines = sorted([int(value or 0) for value in row] for row in source.query(sql))
     table = np.array(lines, np.int64).reshape(-1, len(counted))
-    table = table[table[:, len(varying)] > 0]
-    found = np.tile([int(key) if key.isdigit() else 0 for key in keys], (len(table), 1))
-    found[:, list(varying)] = table[:, : len(varying)]
-    rows = table[:, len(varying)]
-    parts = np.split(table[:, len(varying) + 1 :], np.cumsum([len(p.conditions) for p in probes])[:-1], axis=1)
-    cells = {}
-    for (name, (_, grid)), probe, part in zip(targets.items(), probes, parts, strict=True):
+    groups, rows, *parts = _split(table[table[:, len(keys)] > 0], [len(keys), 1, *(len(p.conditions) for p in probes)])
+    cells = []
+    for (_, grid), probe, part in zip(targets, probes, parts, strict=True):
         tallies = part if probe.has_invalid else np.column_stack([part, np.zeros_like(rows)])
-        cells[name] = grid.cells(tallies[:, :-2], tallies[:, -2], tallies[:, -1], rows)
-    return Grouped(found, rows, cells)
+        cells.append(grid.cells(tallies[:, :-2], tallies[:, -2], tallies[:, -1], rows[:, 0]))
+    return groups, cells
+
+
+def _count_streamed(
+    source: Source, spans: Spans, keys: Mapping[str, str], targets: Sequence[Target]
+) -> tuple[Cells, list[Cells]]:
+    grids = [grid for _, grid in targets]
+    sql = f"SELECT {', '.join([*keys.values(), *(column.plain().sql for column, _ in targets)])} {source.rest(spans)}"
+    with source.running(sql) as engine:
+        assert isinstance(engine, Files)
+        with engine.batches(sql) as batches:
+            table = count_batches(batches, len(keys), grids)
+    groups, *cells = _split(table, [len(keys), *(grid.size for grid in grids)])
+    return groups, cells
+
+
+def _split(table: Cells, widths: Sequence[int]) -> list[Cells]:
+    return np.split(table, np.cumsum(widths)[:-1], axis=1)

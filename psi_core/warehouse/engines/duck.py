@@ -26,6 +26,7 @@ _KINDS: dict[str, TypeKind] = {
     "DATE": "date",
     "TIMESTAMP WITH TIME ZONE": "instant",
 }
+_BATCH_ROWS = 61_440
 
 
 class DuckDb(Engine):
@@ -83,7 +84,7 @@ class DuckDb(Engine):
             self.__dict__.pop("connection").close()
 
     def classify(self, error: Exception) -> Failure:
-        if isinstance(error, duckdb.InterruptException):
+        if isinstance(error, duckdb.InterruptException) or "INTERRUPT" in str(error):
             return "timeout"
         return "unavailable" if isinstance(error, duckdb.IOException) and "lock" in str(error) else "refused"
 
@@ -136,6 +137,16 @@ class Files(DuckDb):
 
     def relation(self) -> str:
         return "psi_file"
+
+    @contextmanager
+    def batches(self, sql: str) -> Iterator[Any]:
+        """The query's rows as Arrow batches, in no particular order."""
+        self.connection.execute("SET preserve_insertion_order = false")
+        try:
+            with self._running(sql) as result, result.to_arrow_reader(_BATCH_ROWS) as reader:
+                yield reader
+        finally:
+            self.connection.execute("RESET preserve_insertion_order")
 
     def close(self) -> None:
         super().close()

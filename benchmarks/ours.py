@@ -1,0 +1,123 @@
+"""psi-monitor through each way in. A run's time includes loading its config and writing its history."""
+
+import io
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from benchmarks import data
+
+Work = Callable[[], Any]
+
+
+def compare(rows: int, factors: int, kind: str = "float") -> Work:
+    import scipy.special  # noqa: F401 - imports are not timed
+
+    from psi_core import compare
+
+    before, now = data.frame(rows, factors, kind), data.frame(rows, factors, kind, seed=1)
+    options = {"special": [-999]} if kind == "sentinels" else {}
+    return lambda: [result.psi for result in compare(before, now, **options).values()]
+
+
+def scratch() -> Path:
+    return Path(tempfile.mkdtemp())
+
+
+def write_config(source: dict[str, Any], baseline: str, factors: int, settings: dict[str, Any] | None = None) -> str:
+    monitor = {"name": "bench", "source": source, "date_column": "dt", "baseline": {"source": {"file": baseline}}}
+    monitor |= {"factors": [f"f{i}" for i in range(factors)], **(settings or {})}
+    path = scratch() / "psi.yaml"
+    path.write_text(json.dumps({"monitors": [monitor]}))
+    return str(path)
+
+
+def execute(path: str, kind: Any, first: int, last: int) -> None:
+    from alerts.settings import Config
+    from flows import pipeline
+    from psi_core.config.loading import load
+    from psi_core.monitoring.planning import Request
+
+    request = Request(kind, data.day(first), data.day(last), notify=kind == "run", force=True)
+    if problems := pipeline.execute(load(Path(path), Config), request, datetime.now(UTC)).problems:
+        raise RuntimeError(problems)
+
+
+def pipeline(path: str, kind: str, first: int, last: int) -> Work:
+    """The baseline must already be fitted."""
+    import scipy.special  # noqa: F401
+
+    import flows.pipeline  # noqa: F401
+    from psi_core import read_history
+
+    def stored() -> list[float]:
+        rows = read_history(path).query("segment_column == ''")
+        ordered = rows.assign(number=rows["factor"].str[1:].astype(int)).sort_values(["period_start", "number"])
+        return list(ordered["psi"])
+
+    def work() -> Callable[[], list[float]]:
+        execute(path, kind, first, last)
+        return stored
+
+    return work
+
+
+def command(*arguments: str) -> Work:
+    """In this process, with imports done."""
+    from flows.cli import main
+
+    def work() -> None:
+        with redirect_stdout(io.TextIOWrapper(io.BytesIO())):
+            status = main(arguments)
+        # `status` rightly says that a history from long ago has gaps.
+        if status and arguments[0] != "status":
+            raise RuntimeError(f"{arguments} ended with status {status}")
+
+    work()
+    return work
+
+
+def process(*arguments: str) -> Work:
+    """A whole new process, imports included."""
+    program = str(Path(sys.executable).with_name(arguments[0]))
+    return lambda: subprocess.run([program, *arguments[1:]], check=True, capture_output=True).returncode
+
+
+def duckdb_scan(path: str, factors: int) -> Work:
+    import duckdb
+
+    sums = ", ".join(f"sum(f{i})" for i in range(factors))
+    return lambda: len(duckdb.connect().execute(f"SELECT {sums} FROM read_parquet(?)", [path]).fetchall())
+
+
+def spark_job_for_each_factor(baseline: str, path: str) -> Work:
+    import numpy as np
+    import pandas as pd
+    from pyspark.sql import SparkSession
+
+    settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+    session, before = SparkSession.builder.config(map=dict(settings)).getOrCreate(), pd.read_parquet(baseline)
+    buckets = [
+        f"CASE {' '.join(f'WHEN {name} < {float(edge)!r}D THEN {i}' for i, edge in enumerate(edges))} ELSE 9 END AS bin"
+        for name in before
+        for edges in [np.percentile(before[name], range(10, 100, 10))]
+    ]
+    rows = session.read.parquet(path)
+
+    def work() -> int:
+        return len([rows.selectExpr(bucket).groupBy("bin").count().collect() for bucket in buckets])
+
+    work()
+    return work
+
+
+def warm(name: str, *arguments: Any) -> Work:
+    work: Work = globals()[name](*arguments)
+    work()
+    return work

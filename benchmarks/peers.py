@@ -1,0 +1,93 @@
+"""The other tools, used as their docs suggest. Where we fit a baseline beforehand, so do they."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.data import frame
+
+Work = Callable[[], Any]
+
+
+def _frames(rows: int, factors: int, kind: str = "float") -> tuple[pd.DataFrame, pd.DataFrame]:
+    return frame(rows, factors, kind), frame(rows, factors, kind, seed=1)
+
+
+def evidently_report(rows: int, factors: int) -> Work:
+    from evidently import DataDefinition, Dataset, Report
+    from evidently.metrics import ValueDrift
+
+    before, now = _frames(rows, factors)
+    definition = DataDefinition(numerical_columns=list(before))
+
+    def work() -> None:
+        report = Report([ValueDrift(column=name, method="psi") for name in before])
+        report.run(Dataset.from_pandas(now, definition), Dataset.from_pandas(before, definition))
+
+    return work
+
+
+def evidently_function(rows: int, factors: int, kind: str = "float") -> Work:
+    from evidently.legacy.calculations.stattests.psi import _psi
+    from evidently.legacy.core import ColumnType
+
+    before, now = _frames(rows, factors, kind)
+    type_ = ColumnType.Categorical if kind in ("text", "category") else ColumnType.Numerical
+    # Its Report drops missing values before it calls this function.
+    clean = (lambda values: values.dropna()) if kind in ("nullable", "sentinels") else (lambda values: values)
+    return lambda: [float(_psi(clean(before[name]), clean(now[name]), type_, 0.1)[0]) for name in before]
+
+
+def _toad_scorer(before: pd.DataFrame) -> Callable[[pd.DataFrame], list[float]]:
+    import toad
+
+    combiner = toad.transform.Combiner().fit(before, method="quantile", n_bins=10, empty_separate=True)
+    binned = combiner.transform(before)
+    return lambda now: list(toad.metrics.PSI(combiner.transform(now[list(before)]), binned))
+
+
+def toad_frames(rows: int, factors: int) -> Work:
+    import toad  # noqa: F401 - imports are not timed
+
+    before, now = _frames(rows, factors)
+    return lambda: _toad_scorer(before)(now)
+
+
+def feature_engine(rows: int, factors: int) -> Work:
+    from feature_engine.selection import DropHighPSIFeatures
+
+    both = pd.concat(_frames(rows, factors), ignore_index=True)
+    return lambda: list(DropHighPSIFeatures(split_frac=0.5).fit(both).psi_values_.values())
+
+
+def _numpy_scorer(before: pd.DataFrame) -> Callable[[pd.DataFrame], list[float]]:
+    """Also the independent check of our values: with no empty bin, the two must agree."""
+    edges = {name: np.r_[-np.inf, np.percentile(before[name], range(10, 100, 10)), np.inf] for name in before}
+
+    def shares(rows: pd.DataFrame) -> Any:
+        return np.array([np.histogram(rows[name], cuts)[0] for name, cuts in edges.items()]) / len(rows)
+
+    expected = shares(before)
+    return lambda now: list((((actual := shares(now)) - expected) * np.log(actual / expected)).sum(axis=1))
+
+
+def numpy_frames(rows: int, factors: int) -> Work:
+    before, now = _frames(rows, factors)
+    return lambda: _numpy_scorer(before)(now)
+
+
+_SCORERS = {"toad": _toad_scorer, "numpy": _numpy_scorer}
+
+
+def read_sql(scorer: str, baseline: str, url: str, sql: str) -> Work:
+    import sqlalchemy as sa
+
+    score, engine = _SCORERS[scorer](pd.read_parquet(baseline)), sa.create_engine(url.replace("://", "+psycopg://"))
+    return lambda: score(pd.read_sql(sql, engine))
+
+
+def daily_loop(scorer: str, baseline: str, path: str) -> Work:
+    score = _SCORERS[scorer](pd.read_parquet(baseline))
+    return lambda: [psi for _, rows in pd.read_parquet(path).groupby("dt") for psi in score(rows)]

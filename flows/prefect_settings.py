@@ -1,15 +1,23 @@
-"""Prefect's settings as this product needs them. Call it before Prefect is imported."""
+"""Switches that Prefect reads from the environment, in this process and in its children. The user's own values win."""
 
+import logging
 import os
-
-_ANALYTICS = "PREFECT_SERVER_ANALYTICS_ENABLED"
 
 
 def apply_defaults() -> None:
-    """The user's own environment wins."""
-    if os.environ.setdefault(_ANALYTICS, "false").lower() in ("false", "0"):
-        os.environ.setdefault("DO_NOT_TRACK", "1")
-        os.environ.setdefault("PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY", "false")
-    # With no server configured, a temporary one on loopback serves the run. A busy machine starts it slowly.
-    os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
-    os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "120")
+    """Call it before Prefect is imported, because the import itself reports usage."""
+    os.environ.setdefault("DO_NOT_TRACK", "1")
+
+
+def debugging() -> bool:
+    return logging.getLogger("flows").isEnabledFor(logging.DEBUG)
+
+
+def quiet_console() -> None:
+    """Prefect's server still gets its logs. On the console they would be chatter and tracebacks."""
+    from prefect.logging.configuration import setup_logging
+
+    if not debugging():
+        for handler in ("CONSOLE", "DEBUG"):
+            os.environ.setdefault(f"PREFECT_LOGGING_HANDLERS_{handler}_LEVEL", "CRITICAL")
+    setup_logging()

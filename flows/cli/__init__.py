@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
-from flows.cli import alerting, baselines, reading, running, starting
+from flows.cli import alerting, baselines, reading, running, scheduling, starting
 from flows.cli.logs import set_up_logging
 from flows.prefect_settings import apply_defaults
 from psi_core.errors import InputError, PsiError
@@ -30,6 +30,7 @@ app = App(
 _COMMANDS: list[Callable[..., object]] = [
     *(starting.demo, starting.compare, starting.init, starting.check),
     *(running.run, running.backfill),
+    *(scheduling.serve, scheduling.deploy),
     *(reading.history, reading.explain, reading.status),
     *(baselines.app, alerting.app),
 ]

@@ -1,0 +1,29 @@
+"""Runs deployments from this process, each flow run in a child process."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import chdir
+
+from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
+from prefect.settings import PREFECT_HOME, get_current_settings, temporary_settings
+
+
+def serve(deployments: Sequence[RunnerDeployment], limit: int, on_ready: Callable[[], None]) -> None:
+    """Returns after Ctrl-C or SIGTERM, once the flow runs under way have been stopped."""
+    home = get_current_settings().home.absolute()
+    # Prefect imports a flow from the working directory first, where the user may have a `flows` package.
+    # It is not a temporary folder, because the system clears those while a service still runs.
+    empty = home / "psi-monitor-empty"
+    empty.mkdir(parents=True, exist_ok=True)
+    with temporary_settings({PREFECT_HOME: home}), chdir(empty):
+        # The limit is this process's own. A limit kept by the server can stay taken after a power cut.
+        # Schedules are not paused on exit, so that the run missed meanwhile starts with the next `serve`.
+        runner = Runner(name="psi-monitor", limit=limit, pause_on_shutdown=False)
+        for deployment in deployments:
+            runner.add_deployment(deployment)
+        signal.signal(signal.SIGINT, runner.handle_sigterm)
+        signal.signal(signal.SIGTERM, runner.handle_sigterm)
+        on_ready()
+        asyncio.run(runner.start())

@@ -1,6 +1,7 @@
 """A source's connection, columns and rows. Every query passes through here."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -34,6 +35,13 @@ Spans = Sequence[Days] | None
 
 log = logging.getLogger(__name__)
 sql_log = logging.getLogger("psi_sql")
+
+# Spark, Hive and others have no read-only session. In them, WITH and FROM can also open a statement that writes.
+_READS = re.compile(
+    r"(?:[\s(]|--[^\n]*|/\*.*?\*/)*+"
+    r"(?:(?:select|show|desc|describe)\b|(?:with|from|values)\b(?!.*\b(?:insert|update|delete|merge)\b))",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 class Source:
@@ -117,6 +125,8 @@ class Source:
             yield self.engine
 
     def query(self, sql: str) -> Sequence[Sequence[Any]]:
+        if not _READS.match(sql):
+            raise InputError("Only a query that reads is sent to a source. Start it with SELECT.")
         with self.running(sql) as engine:
             return engine.rows(sql)
 

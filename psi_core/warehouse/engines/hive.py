@@ -51,7 +51,7 @@ class Hive(HiveQl):
         for statement in [*([f"USE {self.quote(database)}"] if database else []), *self.config.setup]:
             cursor.execute(statement)
         # Spark reads a TIMESTAMP in the session's zone. It answers with a key and a value; Hive, with one column.
-        if len(self._execute(cursor, f"SET {_SPARK_ZONE}")[0]) == 2:
+        if any(len(row) == 2 for row in self._execute(cursor, f"SET {_SPARK_ZONE}")):
             cursor.execute(f"SET {_SPARK_ZONE}={self.zone.key}")
         return cursor
 

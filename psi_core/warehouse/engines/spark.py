@@ -1,12 +1,17 @@
 """Spark SQL through PySpark: in this process, on a cluster, or over Spark Connect."""
 
+import atexit
 import logging
 import re
+import shutil
+import tempfile
 import uuid
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from psi_core.redaction import protect
@@ -18,7 +23,6 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _QUIET = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "FATAL"}
-_LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 # Spark's exceptions have no class for a cluster, a metastore or a file that went away.
 _PASSING = re.compile(
     "UNAVAILABLE|RETRIES_EXCEEDED|INVALID_HANDLE|stopped SparkContext|SparkContext was shut down|unresponsive"
@@ -36,6 +40,16 @@ def master_of(url: str) -> str | None:
     return f"spark://{place}" if ":" in place else f"spark://{place}:7077"
 
 
+def _local_settings() -> dict[str, str]:
+    settings = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+    # With no metastore configured, Spark makes one in the working directory, whose lock would stop a second run.
+    if not Path("metastore_db").exists():
+        scratch = tempfile.mkdtemp(prefix="psi-monitor-")
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        settings["spark.driver.defaultJavaOptions"] = f'"-Dderby.system.home={Path(scratch).as_posix()}"'
+    return settings
+
+
 class Spark(HiveQl):
     dialect = "spark"
 
@@ -45,7 +59,7 @@ class Spark(HiveQl):
         try:
             shared = sessions.active()
         except driver("pyspark.errors", "spark").PySparkRuntimeError:
-            local = _LOOPBACK if (master or "").startswith("local") else {}
+            local = _local_settings() if (master or "").startswith("local") else {}
             settings = {**_QUIET, **local, **({"spark.master": master} if master else {}), **self.config.connect_args}
             shared = sessions.builder.appName("psi-monitor").enableHiveSupport().config(map=settings).getOrCreate()
         running = shared.sparkContext.master
@@ -55,6 +69,8 @@ class Spark(HiveQl):
 
     @cached_property
     def session(self) -> Any:
+        # Nothing here goes through pandas, and a failure to connect is reported as an error.
+        warnings.filterwarnings("ignore", r"PySpark does not yet fully support pandas|\[RETRIES_EXCEEDED")
         session = self.connect()
         # PySpark would log each failed query with its stack trace, unredacted.
         logging.getLogger("SQLQueryContextLogger").disabled = True

@@ -48,11 +48,28 @@ def test_a_query_that_is_no_select_is_refused(warehouse):
     assert rows_in(settings) == 3
 
 
+@on("spark", "thrift")
+def test_without_a_read_only_session_only_statements_that_read_are_sent(warehouse):
+    settings = warehouse.load(THREE)
+    table = settings["table"]
+    with open_source(settings) as source:
+        for sql in [
+            f"-- select\nDROP TABLE {table}",
+            f"WITH t AS (SELECT 4) INSERT INTO {table} SELECT * FROM t",
+            f"/* select */ FROM {table} INSERT INTO {table} SELECT x",
+        ]:
+            with pytest.raises(InputError, match="Only a query that reads"):
+                source.query(sql)
+        assert (
+            source.query(f"-- landed?\nwith t as (select x as updated from {table}) select count(*) from t")[0][0] == 3
+        )
+
+
 @on("duckdb", "sqlite", "clickhouse", "postgres", "mariadb")
 def test_the_session_is_read_only(warehouse):
     settings = warehouse.load(THREE)
-    with open_source(settings) as source, pytest.raises(WarehouseError, match=r"(?i)read.?only"):
-        source.query(f"INSERT INTO {settings['table']} SELECT 4")
+    with open_source(settings) as source, pytest.raises(Exception, match=r"(?i)read.?only"):
+        source.engine.rows(f"INSERT INTO {settings['table']} SELECT 4")
     assert rows_in(settings) == 3
 
 
@@ -60,7 +77,7 @@ def test_the_session_is_read_only(warehouse):
 def test_a_portable_session_commits_nothing(warehouse):
     settings = warehouse.load(THREE)
     with open_source(settings) as source:
-        assert len(source.query(f"DELETE FROM {settings['table']} RETURNING x")) == 3
+        assert len(source.engine.rows(f"DELETE FROM {settings['table']} RETURNING x")) == 3
     assert rows_in(settings) == 3
 
 

@@ -32,7 +32,7 @@ def test_settings_reach_our_session_and_leave_the_callers_running_and_unchanged(
     theirs, names = warehouse.servers.session, ("spark.sql.session.timeZone", "spark.sql.shuffle.partitions")
     before = [theirs.conf.get(name) for name in names]
     with warehouse.open(ONE, zone="Asia/Shanghai", connect_args={names[1]: 3}) as source:
-        assert [source.query(f"SET {name}")[0][1] for name in names] == ["Asia/Shanghai", "3"]
+        assert [source.engine.rows(f"SET {name}")[0][1] for name in names] == ["Asia/Shanghai", "3"]
     assert [theirs.sql(f"SET {name}").first()[1] for name in names] == before
     assert type(theirs).active() is theirs
 

@@ -1,9 +1,18 @@
 """What all config models share: unknown keys are errors, and secrets stay secret."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, SecretStr, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from psi_core.errors import did_you_mean
 from psi_core.redaction import protect
@@ -19,18 +28,20 @@ class Strict(BaseModel):
         defer_build=True,
     )
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _name_unknown_keys(cls, data: Any) -> Any:
-        if isinstance(data, dict):
-            unknown = [
-                f"unknown key '{key}'.{did_you_mean(str(key), cls.model_fields)}"
-                for key in data
-                if key not in cls.model_fields
-            ]
-            if unknown:
-                raise ValueError(" ".join(unknown))
-        return data
+    def _name_unknown_keys(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """Adds the nearest valid key, and keeps the other errors, so that all are reported at once."""
+        try:
+            return validate(data)
+        except ValidationError as error:
+            details: list[Any] = error.errors()
+        for detail in details:
+            if detail["type"] == "extra_forbidden":
+                key = str(detail["loc"][-1])
+                problem = ValueError(f"unknown key '{key}'.{did_you_mean(key, cls.model_fields)}")
+                detail.update(type="value_error", loc=detail["loc"][:-1], ctx={"error": problem})
+        raise ValidationError.from_exception_data(cls.__name__, details, hide_input=True)
 
 
 def config_folder(info: ValidationInfo) -> Path:

@@ -51,6 +51,8 @@ def _change(
             log.info("%s: %s is on baseline version %d.", monitor.name, factor, versions[-1].version)
         for factor, why in made.left_out.items():
             log.warning("%s: left out %s (%s).", monitor.name, factor, why)
+        if change.effective_from and change.effective_from <= monitor.calendar.latest_due(change.now):
+            log.info("Stored periods keep their results. `psi-monitor backfill` counts them on the new version.")
         outcome = Outcome(monitor, failures=made.failures)
         raise_alerts(config, history, [outcome], change.now)
         return outcome.problems + deliver(config, history)

@@ -168,6 +168,8 @@ def _try(url: str, monitor: "Monitor", factors: tuple[str, ...]) -> int:
             [r.factor, r.period, before.get((r.factor, r.period)), f"{r.psi:.4f}", output.severity(r.severity)]
             for r in trial(monitor, source, made, periods)
         ]
+    if not rows and not made.failures:
+        raise InputError(f"The source has no rows from {periods[0]} to {last} to try the new baseline on.")
     output.table("A trial: nothing was stored", ["factor", "period", ">PSI now", ">PSI after", "severity after"], rows)
     return exit_status([f"{factor}: {cause}" for factor, cause in made.failures.items()])
 

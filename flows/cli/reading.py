@@ -44,6 +44,8 @@ def history(
     from psi_core.history.results import Selection, read_results
     from psi_core.stats.severity import level
 
+    if start and end and start > end:
+        raise InputError(f"The start {start} is after the end {end}.")
     project, database = open_for_reading(config)
     results, rules = [], []
     with database:
@@ -63,6 +65,8 @@ def history(
         output.print_json([result.to_dict() for result in results])
     elif results:
         output.results_table(results, rules, limit=None)
+    elif start or end or comparison or severity:
+        output.say("No stored result matches these filters.")
     else:
         output.say("No results. `psi-monitor run` and `backfill` store them.")
 

@@ -1,6 +1,7 @@
 """Gathers what the history knows about one result: when it began, which segments, and what it does to scores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError, did_you_mean
-from psi_core.history.baselines import BaselineVersion
+from psi_core.history.baselines import UNNAMED_MODEL, BaselineVersion
 from psi_core.history.database import History
 from psi_core.history.results import BASELINE, Selection, StoredResult, read_results, read_totals
 from psi_core.limits import MAX_WINDOW
@@ -20,6 +21,10 @@ from psi_core.stats.onset import Onset, find_onset
 from psi_core.stats.result import Result
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.stats.severity import AlertRule
+
+log = logging.getLogger(__name__)
+# A drift that was this many times larger is a story of its own.
+_EASED = 4
 
 
 @dataclass(frozen=True)
@@ -53,11 +58,12 @@ class Cause:
 
 @dataclass(frozen=True)
 class Episode:
-    """An earlier drift that has ended."""
+    """An earlier drift that has ended, or has eased to a fraction of its peak."""
 
     first: date
     last: date
     result: Result
+    """At its peak."""
 
 
 @dataclass(frozen=True)
@@ -88,24 +94,30 @@ def explain(monitor: Monitor, history: History, result: StoredResult) -> Explana
     """`result` is a period's total against the baseline."""
     version, period, rule = result.version, result.period, monitor.rule(result.factor)
 
-    def read(factors: Iterable[str], *, segments: bool) -> list[StoredResult]:
-        selection = Selection(monitor.name, version.period_length, period, period, list(factors), [BASELINE], segments)
+    def read(factors: list[str] | None, *, segments: bool) -> list[StoredResult]:
+        selection = Selection(monitor.name, version.period_length, period, period, factors, [BASELINE], segments)
         return read_results(history, selection)
 
     series = read_totals(history, [version], monitor.calendar.shift(period, -MAX_WINDOW), period)[result.factor]
     onset = find_onset(result.baseline.bins, [counts.bins for counts in series.values()])
+    began, episode = list(series)[onset.position] if onset else None, _last_episode(result, series, rule)
+    if began and episode and began <= episode.last < period and result.severity == "stable":
+        # What little is left is not the drift that began then.
+        began = onset = None
+    if episode and (began or episode.last == period) and episode.result.psi < _EASED * result.psi:
+        episode = None
     model = next((model for model in monitor.models if model.score == result.factor), None)
-    factors = read(model.factors, segments=False) if model else []
+    factors = read(model.factors or None, segments=False) if model else []
     drivers = [(r.factor, by[model.name]) for r in factors if model and model.name in (by := score_impacts(monitor, r))]
     return Explanation(
         result,
         rule,
-        onset=list(series)[onset.position] if onset else None,
+        onset=began,
         onset_shape=onset,
         causes=_causes(monitor, result, read([result.factor], segments=True)),
         impacts=score_impacts(monitor, result),
         drivers=sorted(drivers, key=lambda driver: -abs(driver[1])),
-        earlier=None if onset else _last_episode(result, series, rule),
+        earlier=episode,
     )
 
 
@@ -137,6 +149,8 @@ def _last_episode(result: StoredResult, series: Mapping[date, Counts], rule: Ale
 def points_by_model(monitor: Monitor, version: BaselineVersion) -> dict[str, list[float]]:
     """Imported points, overridden by those in the config. A bin that the config leaves out scores 0."""
     points, labels = dict(version.points), [b.label for b in version.binning.bins]
+    if len(monitor.models) == 1 and UNNAMED_MODEL in points:
+        points = {monitor.models[0].name: points.pop(UNNAMED_MODEL)} | points
     for model in monitor.models:
         if given := model.points.get(version.factor):
             typed = {_as_typed(label): label for label in labels}
@@ -158,7 +172,10 @@ def _as_typed(label: str) -> str:
 
 
 def score_impacts(monitor: Monitor, result: StoredResult) -> dict[str, float]:
-    return {
-        model: score_impact(result.baseline.bins, result.current.bins, points)
-        for model, points in points_by_model(monitor, result.version).items()
-    }
+    """By model. The config's points may be for another version's bins, which must not hide the result."""
+    try:
+        by_model = points_by_model(monitor, result.version)
+    except InputError as error:
+        log.warning("No score impact on baseline version %d. %s", result.version.version, error)
+        return {}
+    return {model: score_impact(result.baseline.bins, result.current.bins, p) for model, p in by_model.items()}

@@ -1,13 +1,15 @@
 """An explanation in a few plain sentences, the most telling first."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from psi_core.explain.explanation import Cause, Explanation
+from psi_core.explain.explanation import Cause, Episode, Explanation
+from psi_core.history.results import StoredResult
 from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.causes import SegmentPart
 from psi_core.stats.labels import percent, shown_label
-from psi_core.stats.result import BinResult, Result
+from psi_core.stats.result import BinResult
 
 Say = Callable[..., str]
 # Parts of opposite sign offset each other; below this share of the PSI that is only noise.
@@ -20,6 +22,10 @@ _WORDS = {
     "noise": (
         "{factor} has a PSI of {psi}, but with {rows} rows that is within sampling noise.",
         "{factor} 的 PSI 为 {psi}，但样本仅 {rows} 条，仍在抽样误差范围内。",
+    ),
+    "few": (
+        "{factor} has a PSI of {psi}, but on only {rows} rows, so much of it may be sampling noise.",
+        "{factor} 的 PSI 为 {psi}，但样本仅 {rows} 条，其中很大一部分可能是抽样误差。",
     ),
     "mix": (
         "{share} of {factor}'s drift comes from {segment} {verb} from {before} to {now} of rows{rest}.",
@@ -61,9 +67,16 @@ _WORDS = {
         "按 {cutoff} 的切分点，通过率由 {before} 变为 {now}。",
     ),
     "earlier": (
-        "It last drifted from {first} to {last}, with a PSI of up to {psi}: the {label} bin then held {then} of rows "
-        "and now holds {now}.",
-        "上一次漂移为 {first} 至 {last}，PSI 最高 {psi}：{label} 分箱当时占 {then}，现在占 {now}。",
+        "It last drifted from {first} to {last}, with a PSI of up to {psi}. Since that peak, {moves}.",
+        "上一次漂移为 {first} 至 {last}，PSI 最高 {psi}。与峰值时相比，{moves}。",
+    ),
+    "eased": (
+        "The drift has eased from a PSI of {psi}. Since that peak, {moves}.",
+        "漂移已从 PSI {psi} 的峰值回落。与峰值时相比，{moves}。",
+    ),
+    "moves": (
+        "the {lost} bin went from {lost_then} to {lost_now} of rows, and {won} from {won_then} to {won_now}",
+        "{lost} 分箱占比由 {lost_then} 降至 {lost_now}，{won} 由 {won_then} 升至 {won_now}",
     ),
 }
 
@@ -79,10 +92,9 @@ def _sentences(e: Explanation, say: Say, language: str) -> Iterator[str]:
     result = e.result
     beyond_noise = result.p_value < e.rule.p_value
     drifted = beyond_noise and result.severity != "stable"
-    if not drifted:
-        yield say(
-            "stable" if result.severity == "stable" else "noise", psi=f"{result.psi:.3f}", rows=f"{result.rows:,}"
-        )
+    if not drifted or result.rows < e.rule.min_rows:
+        doubt = "few" if drifted else "stable" if result.severity == "stable" else "noise"
+        yield say(doubt, psi=f"{result.psi:.3f}", rows=f"{result.rows:,}")
     drivers = [f"{factor} {points:+.1f}" for factor, points in e.drivers[:5] if abs(points) >= 0.05]
     if drifted and drivers:
         yield say("drivers", values=", ".join(drivers))
@@ -98,12 +110,12 @@ def _sentences(e: Explanation, say: Say, language: str) -> Iterator[str]:
     if result.current.others:
         yield say("new", values=", ".join(f"{value} ({rows:,})" for value, rows in result.current.others.items()))
     for model, points in e.impacts.items():
-        yield say("impact", model=model, points=f"{points:+.1f}")
+        yield say("impact", model=model, points=f"{points:+z.1f}")
     if cutoff := result.binning.cutoff:
         before, now = (percent(side.approved / side.rows) for side in (result.baseline, result.current))
         yield say("approval", cutoff=f"{cutoff.value:g}", before=before, now=now)
     if e.earlier:
-        yield _earlier(e.earlier.result, result, say, language, first=e.earlier.first, last=e.earlier.last)
+        yield _earlier(e.earlier, result, say, language)
 
 
 def masked(b: BinResult) -> tuple[str, str]:
@@ -116,11 +128,16 @@ def _label(b: BinResult, language: str) -> str:
     return shown_label(*masked(b), language)
 
 
-def _earlier(then: Result, result: Result, say: Say, language: str, **periods: Any) -> str:
-    top = then.top_bins(1)[0]
-    now = next((b.current_share for b in result.bin_results if b.label == top.label), 0.0)
-    shares = {"then": percent(top.current_share), "now": percent(now)}
-    return say("earlier", psi=f"{then.psi:.2f}", label=_label(top, language), **shares, **periods)
+def _earlier(episode: Episode, result: StoredResult, say: Say, language: str) -> str:
+    """Where the rows went after the peak, which is how a recoded value shows."""
+    since = replace(episode.result, baseline=episode.result.current, current=result.current)
+    ranked = sorted(since.bin_results, key=lambda b: b.current_share - b.baseline_share)
+    moves = {}
+    for side, b in (("lost", ranked[0]), ("won", ranked[-1])):
+        moves[side] = _label(b, language)
+        moves[f"{side}_then"], moves[f"{side}_now"] = percent(b.baseline_share), percent(b.current_share)
+    facts = {"first": episode.first, "last": episode.last, "psi": f"{episode.result.psi:.2f}"}
+    return say("eased" if episode.last == result.period else "earlier", moves=say("moves", **moves), **facts)
 
 
 def _most_telling(causes: list[Cause], psi: float) -> Cause:

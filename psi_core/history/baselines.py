@@ -14,6 +14,9 @@ from psi_core.stats.segments import Segment
 
 # More names than this are filtered here, to stay under the databases' limits on parameters.
 MAX_NAMES_IN_SQL = 500
+# Whose points they are, when they were imported before the config named a model.
+UNNAMED_MODEL = "scorecard"
+Origin = Literal["fitted", "imported bins", "imported counts"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class BaselineVersion:
     timezone: str
     effective_from: date | None
     """None: every period that is counted from its creation on."""
-    origin: Literal["fitted", "imported bins", "imported counts"]
+    origin: Origin
     sample: str
     reason: str
     author: str

@@ -22,7 +22,7 @@ _LOCK_POLL_SECONDS = 0.2
 # Both kinds of lock belong to the session, so the server frees them when their holder dies.
 _LOCK_SQL = {
     "postgresql": ("SELECT pg_try_advisory_lock(:key)", "SELECT pg_advisory_unlock(:key)"),
-    "mysql": ("SELECT GET_LOCK(:key, 0)", "SELECT RELEASE_LOCK(:key)"),
+    "mysql": ("SELECT GET_LOCK(CONCAT('psi-', :key), 0)", "SELECT RELEASE_LOCK(CONCAT('psi-', :key))"),
 }
 _SESSION_SQL = {
     # Without keepalives, the lock of a host that lost power would be held for hours.

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from psi_core.config.loading import load_for_reading
+from psi_core.errors import InputError, did_you_mean
 from psi_core.history.baselines import stored_monitors
 from psi_core.history.database import History
 from psi_core.history.results import Selection
@@ -18,9 +19,12 @@ def read_history(
     url = str(where) if "://" in str(where) else load_for_reading(Path(where)).history.get_secret_value()
     measures = [column for column in results.c if not column.primary_key]
     with History(url, create=False) as history:
+        known = stored_monitors(history)
+        if monitor and monitor not in known:
+            raise InputError(f"The history has no monitor '{monitor}'.{did_you_mean(monitor, known)}")
         rows = [
             {"monitor": name, **row._asdict()}
-            for name in ([monitor] if monitor else stored_monitors(history))
+            for name in ([monitor] if monitor else known)
             for row in Selection(name, all_versions=all_versions).read(history, *measures)
         ]
     frame = pd.DataFrame(rows, columns=results.c.keys())

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from psi_core.config.project import Monitor
 from psi_core.history import tables
 from psi_core.history.database import History
+from psi_core.redaction import redact
 
 Verdict = Literal["calm", "alerted", "waiting"]
 
@@ -52,7 +53,8 @@ def write_periods(history: History, monitor: Monitor, records: Iterable[PeriodRe
     table = tables.periods
     with history.transaction() as connection:
         for record in records:
-            counted = {k: getattr(record, k) for k in ("row_count", "plan", "failures", "counted_at")}
+            counted = {k: getattr(record, k) for k in ("row_count", "plan", "counted_at")}
+            counted["failures"] = {factor: redact(cause) for factor, cause in record.failures.items()}
             update = table.update().where(*_of(monitor), table.c.period_start == record.period_start)
             if not connection.execute(update.values(**counted, pending=table.c.pending + int(notify))).rowcount:
                 key = {"monitor": monitor.name, "period_length": monitor.calendar.length}

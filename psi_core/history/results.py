@@ -143,21 +143,21 @@ class Selection:
         tests += [c.period_length == self.period_length] if self.period_length else []
         tests += [c.period_start >= self.start] if self.start else []
         tests += [c.period_start <= self.end] if self.end else []
-        tests += [c.comparison.in_(self.comparisons)] if self.comparisons else []
+        # Only the rows against the baseline tell for certain which version is a period's newest.
+        tests += [c.comparison.in_({BASELINE, *self.comparisons})] if self.comparisons else []
         tests += [] if self.segments else [c.segment_column == ""]
         if self.factors is not None and len(self.factors) <= MAX_NAMES_IN_SQL:
             tests.append(c.factor.in_(self.factors))
         # Sorted here: an ORDER BY leads SQLite to scan the primary key instead of the factor's index.
         key = (c.period_start, c.factor, c.period_length, c.segment_column, c.segment_value, c.comparison)
         rows = sorted(history.read(sa.select(*key, c.baseline_version, *columns).where(*tests)), key=lambda r: r[:7])
-        wanted = None if self.factors is None else set(self.factors)
-        refitted = [] if self.all_versions else sorted((row for row in rows if row[6] > 1), key=lambda row: row[6])
-        newest = {row[:3]: row[6] for row in refitted}
-        return [
-            row
-            for row in rows
-            if (wanted is None or row[1] in wanted) and (not newest or row[6] >= newest.get(row[:3], 1))
-        ]
+        if not self.all_versions:
+            newest = {row[:3]: row[6] for row in sorted((row for row in rows if row[6] > 1), key=lambda row: row[6])}
+            rows = [row for row in rows if row[6] >= newest.get(row[:3], 1)] if newest else rows
+        if self.factors is not None and len(self.factors) > MAX_NAMES_IN_SQL:
+            wanted = set(self.factors)
+            rows = [row for row in rows if row.factor in wanted]
+        return [row for row in rows if row.comparison in self.comparisons] if self.comparisons else rows
 
 
 def _counts(row: Any) -> Counts:

@@ -29,6 +29,8 @@ def finish_run(history: History, run: int, error: str | None, statements: Sequen
     if len(sql) > _MAX_SQL_CHARACTERS:
         sql = f"{sql[:_MAX_SQL_CHARACTERS]}\n-- cut; {len(statements):,} statements in all"
     outcome = "failed" if error else "ok"
+    # PostgreSQL refuses NUL, which a value from the data may hold.
+    error = error and redact(error).replace("\0", "")
     history.put(runs, id=run, outcome=outcome, error=error, statements=sql.replace("\0", ""), finished_at=now)
 
 

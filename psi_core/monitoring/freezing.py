@@ -4,15 +4,14 @@ import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import Any
 
 from psi_core.config.project import Monitor
-from psi_core.errors import InputError, UnfitError
+from psi_core.errors import InputError, PsiError, UnfitError
 from psi_core.files import column_key
-from psi_core.history.baselines import BaselineVersion, add_baselines, extend_baselines, read_baselines
+from psi_core.history.baselines import BaselineVersion, Origin, add_baselines, extend_baselines, read_baselines
 from psi_core.history.database import History
 from psi_core.history.periods import read_monitor, update_monitor
-from psi_core.monitoring.samples import Sample, baseline_sample, describe_sample
+from psi_core.monitoring.samples import NO_BASELINE, Sample, baseline_sample, describe_sample
 from psi_core.monitoring.versions import fingerprint, mismatch
 from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.fitting import require_fit
@@ -49,14 +48,17 @@ def ensure_baselines(monitor: Monitor, history: History, source: Source, now: da
     left_out = dict(read_monitor(history, monitor.name).left_out)
     frozen = Frozen(failures={name: why for name, v in stored.items() if (why := mismatch(monitor, v[-1]))})
     frozen.versions = {name: v for name, v in stored.items() if name not in frozen.failures}
-    new = [name for name in unfitted(monitor, source, left_out) if name not in stored]
+    new = [name for name in unfitted(monitor, source, [*left_out, *stored]) if name not in stored]
     if new:
         try:
             made = make_versions(monitor, source, new, {}, Change(now))
-        except InputError as error:
+        except PsiError as error:
+            # The baseline's rows may be long gone, which must not stop the factors that have their counts.
             if not stored:
                 raise
             made = Frozen(failures={name: str(error) for name in new if name in monitor.named_factors})
+            if unnamed := [name for name in new if name not in made.failures]:
+                log.warning("%s: no baseline for the new columns %s. %s", monitor.name, ", ".join(unnamed), error)
         with history.transaction():
             add_baselines(history, (versions[-1] for versions in made.versions.values()))
             update_monitor(history, monitor.name, left_out=left_out | made.left_out)
@@ -64,7 +66,8 @@ def ensure_baselines(monitor: Monitor, history: History, source: Source, now: da
             log.warning("%s: left out %s (%s). To monitor it, name it under `factors`.", monitor.name, name, why)
         frozen = Frozen(frozen.versions | made.versions, frozen.failures | made.failures, made.left_out)
     if not frozen.versions and not frozen.failures:
-        raise InputError("The source has no usable column. Name some under `factors`.")
+        unusable = "The source has no usable column. Name some under `factors`."
+        raise InputError(unusable if monitor.config.baseline else NO_BASELINE)
     _add_segments(monitor, history, source, frozen, now)
     return frozen
 
@@ -114,7 +117,7 @@ def make_versions(
             fitted.reject(name, candidates[name], error)
             continue
         earlier = stored.get(name, [])
-        origin = "imported bins" if name in given else "fitted"
+        origin: Origin = "imported bins" if name in given else "fitted"
         version = next_version(monitor, name, earlier, change, origin, binnings[name], slices[0, TOTAL])
         versions[name] = [*earlier, replace(version, segments=_by_segment(config.segments, slices))]
     return Frozen(versions, fitted.failures, fitted.left_out)
@@ -125,7 +128,7 @@ def next_version(
     factor: str,
     earlier: list[BaselineVersion],
     change: Change,
-    origin: Any,
+    origin: Origin,
     binning: Binning,
     counts: Counts,
 ) -> BaselineVersion:
@@ -133,7 +136,7 @@ def next_version(
         monitor=monitor.name,
         factor=factor,
         version=len(earlier) + 1,
-        fingerprint=fingerprint(monitor, factor, origin),
+        fingerprint=fingerprint(monitor, factor),
         period_length=monitor.calendar.length,
         timezone=monitor.calendar.zone.key,
         effective_from=change.effective_from and monitor.calendar.period_of(change.effective_from),
@@ -177,7 +180,8 @@ def _add_segments(monitor: Monitor, history: History, source: Source, frozen: Fr
     try:
         with baseline_sample(monitor, source, now) as sample:
             counts = _count_baseline(monitor, sample, {name: v.binning for name, v in lacking.items()}, Fitted())
-    except InputError:
+    except PsiError as error:
+        log.warning("%s: %s", monitor.name, error)
         counts = {}
     extended = [
         replace(v, segments=_by_segment(columns, counts[name]) | dict(v.segments))

@@ -33,9 +33,10 @@ def health(monitor: Monitor, history: History, now: datetime) -> Health:
     scheduled = next(CronSim(config.schedule, (now - grace).astimezone(calendar.zone), reverse=True), now)
     expected = calendar.latest_due(scheduled, config.lag)
     first = read_monitor(history, monitor.name).first_period
-    stored = read_periods(history, monitor, first)
+    stored = read_periods(history, monitor, first and calendar.period_of(first))
     due = calendar.between(max(first, calendar.shift(expected, 1 - MAX_PERIODS)), expected) if first else []
     gaps = [period for period in due if period not in stored]
+    unjudged = [period for period in due if period in stored and stored[period].pending and not stored[period].verdict]
     last, good = last_run(history, monitor.name), last_run(history, monitor.name, "ok")
     problem = None
     if last is None:
@@ -43,7 +44,9 @@ def health(monitor: Monitor, history: History, now: datetime) -> Health:
     elif last.outcome == "failed":
         problem = f"the last run failed: {last.error}"
     elif gaps:
-        problem = f"not counted: {gaps[0]}" + (f" and {len(gaps) - 1} more, up to {gaps[-1]}" if gaps[1:] else "")
+        problem = f"not counted: run `psi-monitor backfill --start {gaps[0]} --end {gaps[-1]}`"
+    elif unjudged:
+        problem = f"{unjudged[0]} is counted, but its run stopped before alerting: run again"
     return Health(
         monitor.name,
         good and good.finished_at.astimezone(calendar.zone).isoformat(" ", "minutes"),

@@ -1,4 +1,4 @@
-"""Which periods a run looks at, and which of them it counts. Pure."""
+"""Which periods a run looks at. Pure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Plan:
     periods: list[date]
     """Those that the run answers for."""
     rechecked: list[date]
-    """Recent ones, looked at only for late or repaired data."""
+    """Earlier ones, looked at only for late or repaired data, or because a factor failed in them."""
 
 
 def requested_periods(monitor: Monitor, request: Request, now: datetime) -> list[date]:
@@ -51,24 +51,19 @@ def plan_periods(
     if requested := requested_periods(monitor, request, now):
         return Plan(requested, [])
     latest = calendar.latest_due(now, config.lag)
-    earliest = max(min(state.first_period or latest, latest), calendar.shift(latest, 1 - config.catch_up))
+    # A first run takes only the latest, or goes on from where a recent backfill ended.
+    limit = calendar.shift(latest, 1 - config.catch_up)
+    first = state.first_period or max((calendar.shift(p, 1) for p in stored if p >= limit), default=latest)
     due = [
         period
-        for period in calendar.between(earliest, latest)
+        for period in calendar.between(max(min(first, latest), limit), latest)
         if period == latest
         or period not in stored
         or stored[period].pending
         or (stored[period].verdict is None and period > (state.alert_cursor or date.min))
     ]
-    recent = [calendar.shift(latest, -back) for back in range(config.recheck, 0, -1)]
-    return Plan(due, [period for period in recent if period in stored and period not in due])
-
-
-def needs_counting(record: PeriodRecord, plan: str, rows: int, rows_before: int, *, recheck: bool) -> bool:
-    """For a stored period that now has `rows` in the source, after a period that now has `rows_before`."""
-    # Retention removes the oldest rows first. What was counted before then is the better record.
-    if rows < record.row_count and not (rows and rows_before):
-        return False
-    if rows != record.row_count or record.failures:
-        return True
-    return (recheck and record.verdict == "alerted") or (not recheck and record.plan != plan)
+    recent = calendar.shift(latest, -config.recheck)
+    earlier = [period for period in stored if period < latest and period not in due]
+    return Plan(
+        due, [period for period in earlier if period >= recent or (period >= limit and stored[period].failures)]
+    )

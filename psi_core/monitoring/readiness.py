@@ -1,13 +1,14 @@
 """Waits until the user's own query says that a period's data has landed."""
 
 import logging
+from collections.abc import Sequence
 from datetime import date
+from itertools import takewhile
 
 import tenacity
 
 from psi_core.config.monitor import Readiness
 from psi_core.config.periods import DAY
-from psi_core.errors import WarehouseError
 from psi_core.warehouse.source import Source
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,9 @@ def is_ready(source: Source, ready: Readiness, period: date) -> bool:
     return False
 
 
-def await_ready(source: Source, ready: Readiness, period: date) -> None:
+def await_ready(source: Source, ready: Readiness, periods: Sequence[date]) -> list[date]:
+    """Waits for the last period. Returns those at the end that are still not ready."""
+    *earlier, period = periods
     waiting = tenacity.Retrying(
         retry=tenacity.retry_if_not_result(bool),
         stop=tenacity.stop_before_delay(ready.wait),
@@ -34,5 +37,6 @@ def await_ready(source: Source, ready: Readiness, period: date) -> None:
         before_sleep=lambda _: log.info("The data for %s is not ready. Asking again in %s.", period, ready.every),
         retry_error_callback=lambda _: False,
     )
-    if not waiting(is_ready, source, ready, period):
-        raise WarehouseError(f"The data for {period} was still not ready after {ready.wait}. The next run catches up.")
+    if waiting(is_ready, source, ready, period):
+        return []
+    return sorted([period, *takewhile(lambda p: not is_ready(source, ready, p), reversed(earlier))])

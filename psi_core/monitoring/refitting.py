@@ -1,20 +1,25 @@
 """Later baseline versions: a refit, a trial of one, and a scorecard's own bins."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError, did_you_mean
-from psi_core.history.baselines import add_baselines, extend_baselines, read_baselines
+from psi_core.history.baselines import UNNAMED_MODEL, add_baselines, extend_baselines, read_baselines
 from psi_core.history.database import History
+from psi_core.history.periods import update_monitor
 from psi_core.history.results import StoredResult
 from psi_core.monitoring.freezing import Change, Frozen, make_versions, next_version, unfitted
 from psi_core.monitoring.versions import mismatch
 from psi_core.scorecards import ImportedFactor
 from psi_core.stats.segments import TOTAL
+from psi_core.stats.spec import BinSpec
 from psi_core.warehouse.counting import Wanted, count
 from psi_core.warehouse.source import Source
+
+log = logging.getLogger(__name__)
 
 
 def refit(monitor: Monitor, history: History, source: Source, factors: Collection[str], change: Change) -> Frozen:
@@ -30,14 +35,20 @@ def refit(monitor: Monitor, history: History, source: Source, factors: Collectio
 
 
 def store(history: History, made: Frozen) -> None:
-    add_baselines(history, (versions[-1] for versions in made.versions.values()))
+    with history.transaction():
+        add_baselines(history, (versions[-1] for versions in made.versions.values()))
+        recut = {v[-1].monitor for v in made.versions.values() if v[1:] and v[-2].period_length != v[-1].period_length}
+        for name in recut:
+            # Periods of the new length start afresh: the past is no gap, and none of them has been judged.
+            update_monitor(history, name, first_period=None, alert_cursor=None)
 
 
 def trial(monitor: Monitor, source: Source, made: Frozen, periods: Sequence[date]) -> list[StoredResult]:
-    """What these periods would score on the new versions. Nothing is stored."""
+    """What these periods would score on the new versions. Nothing is stored; failures are added to `made`."""
     config, versions = monitor.config, {name: v[-1] for name, v in made.versions.items()}
     wanted = {name: Wanted(config.column(name), v.binning) for name, v in versions.items()}
     counted = count(source, list(map(monitor.calendar.days, periods)), wanted)
+    made.failures |= counted.failures
     return [
         StoredResult(
             binning=versions[name].binning,
@@ -67,7 +78,7 @@ def import_scorecard(
     if model is None and any(factor.points for factor in card.values()):
         if len(monitor.models) > 1:
             raise InputError(f"Say whose points these are with --model: {', '.join(m.name for m in monitor.models)}.")
-        model = monitor.models[0].name if monitor.models else "scorecard"
+        model = monitor.models[0].name if monitor.models else UNNAMED_MODEL
     elif model and model not in (names := [m.name for m in monitor.models]):
         raise InputError(f"Monitor {monitor.name} has no model '{model}' in the config.{did_you_mean(model, names)}")
     stored = read_baselines(history, monitor.name)
@@ -75,6 +86,8 @@ def import_scorecard(
     card = {name: factor for name, factor in card.items() if name not in made.left_out}
     if not card:
         raise InputError(f"The monitor watches none of {', '.join(made.left_out)}. List them under its `factors`.")
+    if overridden := [name for name in card if monitor.config.factor(name).spec != BinSpec()]:
+        log.warning("The imported bins replace those in the config for %s, until a refit.", ", ".join(overridden))
     unchanged = {
         name
         for name, factor in card.items()
@@ -98,6 +111,6 @@ def import_scorecard(
         if model and (points := card[name].points):
             versions[-1] = replace(versions[-1], points={**versions[-1].points, model: list(points)})
     with history.transaction():
-        add_baselines(history, (v[-1] for name, v in made.versions.items() if name not in unchanged))
+        store(history, Frozen({name: v for name, v in made.versions.items() if name not in unchanged}))
         extend_baselines(history, (made.versions[name][-1] for name in unchanged))
     return made

@@ -8,8 +8,11 @@ from datetime import datetime
 from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError
+from psi_core.redaction import redact
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.tallies import volumes
+
+NO_BASELINE = "The monitor has no `baseline`. Give one, or import counts with `baseline import`."
 
 
 def _wanted(monitor: Monitor) -> list[str] | None:
@@ -34,14 +37,14 @@ def describe_sample(monitor: Monitor) -> str:
     if baseline is None:
         return ""
     parts = [baseline.source.file or baseline.source.table or "a query"] if baseline.source else []
-    return ", ".join(parts + [f"{baseline.start} to {baseline.end}"] * bool(baseline.start))
+    return redact(", ".join(parts + [f"{baseline.start} to {baseline.end}"] * bool(baseline.start)))
 
 
 @contextmanager
 def baseline_sample(monitor: Monitor, source: Source, now: datetime) -> Iterator[Sample]:
     baseline = monitor.config.baseline
     if baseline is None:
-        raise InputError("The monitor has no `baseline`. Give one, or import counts with `baseline import`.")
+        raise InputError(NO_BASELINE)
     if baseline.end and baseline.end >= monitor.calendar.today(now):
         raise InputError(f"The baseline window ends on {baseline.end}, which is not over yet. Choose an earlier end.")
     spans = [(baseline.start, baseline.end + DAY)] if baseline.start and baseline.end else None

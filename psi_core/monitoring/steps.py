@@ -3,32 +3,31 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Protocol, TypeVar
 
 from psi_core.config.project import Monitor
-from psi_core.errors import InputError, PsiError
+from psi_core.errors import InputError, PsiError, WarehouseError
 from psi_core.history.baselines import BaselineVersion
 from psi_core.history.database import History
 from psi_core.history.periods import PeriodRecord, read_monitor, read_periods, update_monitor, write_periods
 from psi_core.history.runs import finish_run, start_run
 from psi_core.monitoring.freezing import Frozen, ensure_baselines
-from psi_core.monitoring.planning import Plan, Request, needs_counting, plan_periods
+from psi_core.monitoring.planning import Plan, Request, plan_periods
 from psi_core.monitoring.readiness import await_ready
 from psi_core.monitoring.samples import open_source
 from psi_core.monitoring.scoring import store_counts
+from psi_core.monitoring.staleness import PERIODS_A_QUERY, stale_periods
 from psi_core.monitoring.versions import digest, version_for
 from psi_core.redaction import describe
 from psi_core.warehouse.counting import Wanted, count
 from psi_core.warehouse.source import Source
-from psi_core.warehouse.tallies import volumes
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-# A backfill commits after this many periods, or after about this many results if that is sooner.
-_PERIODS_A_COMMIT = 122
+# A backfill commits after each query's periods, which are fewer where they would give more results than this.
 _RESULTS_A_COMMIT = 30_000
 
 
@@ -66,20 +65,24 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
     outcome = Outcome(monitor)
     with history.lock(f"monitor {monitor.name}"):
         began = time.monotonic()
-        plan = _plan(monitor, history, request, now)
         run = start_run(history, monitor.name, request.kind, digest(monitor.config.model_dump_json()), now)
-        outcome.periods = list(plan.periods)
         statements: list[str] = []
         try:
+            plan = _plan(monitor, history, request, now)
+            outcome.periods = list(plan.periods)
             with open_source(monitor) as source:
-                statements = source.statements
-                if monitor.config.ready and request.kind == "run":
-                    await_ready(source, monitor.config.ready, plan.periods[-1])
-                frozen = watcher.step(
-                    f"baseline {monitor.name}", lambda: ensure_baselines(monitor, history, source, now)
-                )
-                job = _Counting(monitor, history, source, frozen, request, now, outcome)
-                watcher.step(f"count {monitor.name}", lambda: job.run(plan, watcher))
+                statements, ready = source.statements, monitor.config.ready
+                late = await_ready(source, ready, plan.periods) if ready and request.kind == "run" else []
+                if due := [period for period in plan.periods if period not in late]:
+                    frozen = watcher.step(
+                        f"baseline {monitor.name}", lambda: ensure_baselines(monitor, history, source, now)
+                    )
+                    job = _Counting(monitor, history, source, frozen, request, now, outcome)
+                    watcher.step(f"count {monitor.name}", lambda: job.run(replace(plan, periods=due), watcher))
+                if ready and late:
+                    raise WarehouseError(
+                        f"The data for {late[0]} was still not ready after {ready.wait}. The next run catches up."
+                    )
         except Exception as error:
             log.debug("%s failed", monitor.name, exc_info=True)
             outcome.error = (
@@ -94,10 +97,16 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
 def _plan(monitor: Monitor, history: History, request: Request, now: datetime) -> Plan:
     state, config = read_monitor(history, monitor.name), monitor.config
     since = monitor.calendar.shift(monitor.calendar.latest_due(now, config.lag), -max(config.catch_up, config.recheck))
-    plan = plan_periods(monitor, request, state, read_periods(history, monitor, since), now)
+    stored = read_periods(history, monitor, since)
+    plan = plan_periods(monitor, request, state, stored, now)
     if request.kind == "run" and state.first_period is None:
         # Before any work, so that even a first run that dies is caught up.
         update_monitor(history, monitor.name, first_period=plan.periods[0])
+    elif not request.start and (last := state.alert_cursor):
+        missed, resumed = monitor.calendar.shift(last, 1), min([*plan.periods, *stored])
+        if missed < resumed and not read_periods(history, monitor, missed, missed):
+            message = "%s: periods from %s until before %s are past `catch_up`. Fill them with `psi-monitor backfill`."
+            log.warning(message, monitor.name, missed, resumed)
     return plan
 
 
@@ -116,7 +125,8 @@ class _Counting:
         outcome.failures |= self.frozen.failures
         every = sorted([*plan.periods, *plan.rechecked])
         stored = read_periods(self.history, monitor, every[0], every[-1])
-        stale = self._stale(plan, {period: stored[period] for period in every if period in stored})
+        known = {period: stored[period] for period in every if period in stored}
+        stale = stale_periods(self.source, self.request, plan, known, self._plan_hash)
         wanted = [period for period in every if period not in stored or period in stale]
         # A period that a backfill counted is not counted again, but alerting has yet to see it.
         unjudged = [stored[p] for p in plan.periods if p not in wanted and not (stored[p].verdict or stored[p].pending)]
@@ -129,27 +139,8 @@ class _Counting:
             done += len(periods)
             watcher.progress(monitor.name, done, len(wanted))
             log.info("%s: counted up to %s (%d of %d).", monitor.name, periods[-1], done, len(wanted))
-        outcome.periods = sorted({*plan.periods, *wanted})
-        outcome.no_data = [period for period in outcome.periods if not stored[period].row_count]
-
-    def _stale(self, plan: Plan, stored: dict[date, PeriodRecord]) -> set[date]:
-        if self.request.force or not stored:
-            return set(stored)
-        calendar = self.monitor.calendar
-        asked = sorted({*stored, *(calendar.shift(period, -1) for period in stored)})
-        rows: dict[date, int] = {}
-        for start in range(0, len(asked), _PERIODS_A_COMMIT):
-            part = asked[start : start + _PERIODS_A_COMMIT]
-            spans = list(map(calendar.days, part))
-            rows |= zip(part, self.source.retrying(lambda: volumes(self.source, spans)), strict=True)  # noqa: B023
-        return {
-            period
-            for period, record in stored.items()
-            for recheck in {period in plan.rechecked, self.request.kind == "run"}
-            if needs_counting(
-                record, self._plan_hash(period), rows[period], rows[calendar.shift(period, -1)], recheck=recheck
-            )
-        }
+        outcome.periods = sorted({*outcome.periods, *wanted})
+        outcome.no_data = [period for period in sorted({*plan.periods, *wanted}) if not stored[period].row_count]
 
     def _versions(self, period: date) -> dict[str, BaselineVersion]:
         return {name: version_for(versions, period) for name, versions in self.frozen.versions.items()}
@@ -165,7 +156,7 @@ class _Counting:
         """Runs of periods that share their baseline versions."""
         newest = [versions[-1] for versions in self.frozen.versions.values()]
         results = sum(1 + sum(map(len, v.segments.values())) for v in newest)
-        size = max(1, min(_PERIODS_A_COMMIT, _RESULTS_A_COMMIT // max(results, 1)))
+        size = max(1, min(PERIODS_A_QUERY, _RESULTS_A_COMMIT // max(results, 1)))
         changes = {v.effective_from for versions in self.frozen.versions.values() for v in versions if v.effective_from}
         for _, group in groupby(periods, key=lambda period: sum(change <= period for change in changes)):
             alike = list(group)
@@ -190,5 +181,9 @@ class _Counting:
                 records[period] = PeriodRecord(period, rows, plan, failures, self.now)
         with self.history.transaction():
             store_counts(monitor, self.history, versions, periods, counted)
-            write_periods(self.history, monitor, records.values(), notify=self.request.notify)
+            for period, record in records.items():
+                # Alerting was waiting for these rows, so the next run must see them even if a backfill brought them.
+                before = stored.get(period, record)
+                awaited = before.verdict == "waiting" and before.row_count != record.row_count
+                write_periods(self.history, monitor, [record], notify=self.request.notify or awaited)
         return records

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import astuple
 from datetime import date
@@ -9,31 +10,41 @@ from datetime import date
 from psi_core.config.project import Monitor
 from psi_core.history.baselines import BaselineVersion
 
+_HALF = 16
+_SELECT_LIST = re.compile(r"^.*?\bfrom\b", re.IGNORECASE | re.DOTALL)
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def fingerprint(monitor: Monitor, factor: str, origin: str) -> str:
-    """Stored with each version, so what goes into it is part of the history's format."""
+def fingerprint(monitor: Monitor, factor: str) -> str:
+    """Half for the bins, half for the baseline's rows. What goes into it is part of the history's format."""
     config, baseline = monitor.config, monitor.config.baseline
     column, own = config.column(factor), baseline and baseline.source
-    bins = [column, astuple(config.factor(factor).spec), monitor.calendar.length, monitor.calendar.zone.key]
-    if origin == "imported counts":
-        return digest(bins)
     window = baseline and [baseline.start, baseline.end]
-    # Not the text of a query, which changes whenever a factor is added.
-    sample = own and [own.file, own.table, own.where, [k for k, ours in own.rename.items() if ours == column]]
-    return digest(bins, window, sample, monitor.cutoff(factor))
+    # A query's select list changes whenever a factor is added; the rest of it chooses the rows.
+    query = own and _SELECT_LIST.sub("", own.query or "").split()
+    sample = own and [own.file, own.table, query, own.where, [k for k, ours in own.rename.items() if ours == column]]
+    return digest(column, astuple(config.factor(factor).spec))[:_HALF] + digest(window, sample)[:_HALF]
 
 
 def mismatch(monitor: Monitor, newest: BaselineVersion) -> str | None:
-    if newest.fingerprint == fingerprint(monitor, newest.factor, newest.origin):
-        return None
-    return (
-        f"Its bins, cut-off, baseline window, period or time zone in the config differ from baseline version "
-        f"{newest.version}. Undo the change, or run `psi-monitor baseline fit --reason ...`."
-    )
+    expected, from_rows = fingerprint(monitor, newest.factor), newest.origin != "imported counts"
+    same = {
+        "bins": newest.fingerprint[:_HALF] == expected[:_HALF],
+        # Once the baseline's rows are gone, `baseline` may go from the config too.
+        "baseline": newest.fingerprint[_HALF:] == expected[_HALF:] or not (from_rows and monitor.config.baseline),
+        "cut-off": newest.binning.cutoff == monitor.cutoff(newest.factor) or not from_rows,
+        "period": newest.period_length == monitor.calendar.length,
+        "time zone": newest.timezone == monitor.calendar.zone.key,
+    }
+    if changed := " and ".join(what for what, kept in same.items() if not kept):
+        return (
+            f"The {changed} in the config changed since baseline version {newest.version}. "
+            "Undo the change, or run `psi-monitor baseline fit --reason ...`."
+        )
+    return None
 
 
 def version_for(versions: Sequence[BaselineVersion], period: date) -> BaselineVersion:

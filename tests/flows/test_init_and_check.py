@@ -19,7 +19,7 @@ def loans(tmp_path, monkeypatch):
             "dt": 20260101 + np.arange(n) % 30,
             "remark": [f"case {i}" for i in range(n)],
             "月 收入: 元": np.where(rng.random(n) < 0.1, -999, rng.integers(2_000, 9_000, n)),
-            "no": rng.integers(-30, 40, n),
+            "no": rng.integers(0, 7, n),
             "channel": rng.choice(["app", "web"], n),
         }
     )

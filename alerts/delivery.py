@@ -15,6 +15,7 @@ from alerts.channels import Channel, DeliveryError
 from alerts.message import Digest
 from alerts.rendering import Templates
 from alerts.settings import Config
+from psi_core.errors import HistoryError
 from psi_core.history import alerting
 from psi_core.history.database import History
 from psi_core.redaction import describe
@@ -24,6 +25,8 @@ LOCK = "outbox"
 _ATTEMPTS = 3
 # Longer waits than this are left to the next run.
 _LONGEST_WAIT = 65.0
+# One absurd Retry-After must not end a channel for good.
+_LONGEST_BLOCK = 86_400.0
 
 
 @dataclass(frozen=True)
@@ -58,19 +61,20 @@ class _Sender:
     """The threads share the history's one connection."""
 
     def send_queue(self, messages: Sequence[Any]) -> list[str]:
-        problems = []
+        problems, stalled = [], set()
         for position, message in enumerate(messages):
-            channel = self.config.channels[message.channel]
-            if message.digest["kind"] in ("refresh", "all_clear") and position < len(messages) - 1:
+            if any(_supersedes(later, message) for later in messages[position + 1 :]):
                 self._record(message, status="superseded")
-                continue
-            try:
-                self._send(channel, message)
-            except DeliveryError as error:
-                problems.append(f"channel {message.channel}: {describe(error)}")
-                # Order matters, but a message that will never be accepted must not block the rest.
-                if error.retryable:
-                    break
+            elif message.channel not in stalled:
+                try:
+                    self._send(self.config.channels[message.channel], message)
+                except HistoryError:
+                    raise
+                except Exception as error:
+                    problems.append(f"channel {message.channel}: {describe(error)}")
+                    # Order matters, but one refused message or one full mailbox must not block the rest.
+                    if isinstance(error, DeliveryError) and error.retryable and error.remaining is None:
+                        stalled.add(message.channel)
         return list(dict.fromkeys(problems))
 
     def _send(self, channel: Channel, message: Any) -> None:
@@ -87,7 +91,7 @@ class _Sender:
                 status = "partly sent" if owed == [] else "unsent"
                 self._record(message, attempts=attempts, error=describe(error), remaining=owed, status=status)
                 if error.retry_after:
-                    self._pace(channel, blocked_until=self.clock.seconds() + error.retry_after)
+                    self._pace(channel, blocked_until=self.clock.seconds() + min(error.retry_after, _LONGEST_BLOCK))
                 raise
             self._record(message, attempts=attempts, error=None, status="sent", sent_at=self.clock.now())
             log.info("Sent the %s to %s.", digest.kind.replace("_", "-"), message.channel)
@@ -108,7 +112,7 @@ class _Sender:
         free_at = max(pace.get("blocked_until", 0), sends[-count] + seconds if len(sends) >= count else 0)
         wait = free_at - self.clock.seconds()
         if wait > _LONGEST_WAIT:
-            raise DeliveryError(f"it asked to be left alone for {wait:.0f} s more", retryable=True, retry_after=wait)
+            raise DeliveryError(f"It takes no message for another {wait:.0f} s.", retryable=True, retry_after=wait)
         self.clock.sleep(max(wait, 0))
         if channel.rate_limit:
             self._pace(channel, sends=[*sends, self.clock.seconds()][-count:])
@@ -123,6 +127,13 @@ class _Sender:
     def _record(self, message: Any, **values: Any) -> None:
         with self.turn:
             alerting.update_message(self.history, message.id, **values)
+
+
+def _supersedes(later: Any, message: Any) -> bool:
+    """A message that only restates how things stand is pointless once a newer one waits behind it."""
+    kind = message.digest["kind"]
+    outdated = kind in ("refresh", "all_clear") or kind == later.digest["kind"] == "reminder"
+    return bool(outdated and later.channel == message.channel)
 
 
 def _worth_retrying_now(error: BaseException) -> bool:

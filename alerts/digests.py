@@ -8,7 +8,7 @@ from typing import Any
 
 from alerts.incidents import Incident
 from alerts.message import Digest, MonitorState, Notice
-from alerts.notices import group_feed_faults, worst_first
+from alerts.notices import group_feed_faults, restated, worst_first
 from alerts.rendering.advice import has_ended
 from alerts.settings import Config
 from psi_core.history import alerting
@@ -22,10 +22,13 @@ _REMINDER_GAP = timedelta(days=7)
 @dataclass
 class News:
     notices: list[Notice] = field(default_factory=list)
+    silenced_endings: list[Notice] = field(default_factory=list)
+    """Only for channels that track state, where the alert would go on firing."""
     why: dict[int, dict[str, str]] = field(default_factory=dict)
     """By incident and language."""
     open: list[Incident] = field(default_factory=list)
-    monitors: dict[str, MonitorState] = field(default_factory=dict)
+    monitors: list[MonitorState] = field(default_factory=list)
+    """For the all-clear, if one is wanted."""
 
 
 def queue_digests(config: Config, history: History, news: News, now: datetime, today: date) -> None:
@@ -33,8 +36,8 @@ def queue_digests(config: Config, history: History, news: News, now: datetime, t
     stale = any(incident.told_on and incident.told_on <= today - _REMINDER_GAP for incident in unheeded)
     everyone = [monitor.name for monitor in config.monitors]
     remind = stale and _take_turn(history, f"reminder {hashed(everyone)}", today, _REMINDER_GAP)
-    mark = f"all clear {hashed(sorted(news.monitors))}"
-    all_clear = config.all_clear and bool(news.monitors) and _take_turn(history, mark, today, timedelta(days=1))
+    mark = f"all clear {hashed(sorted(state.monitor for state in news.monitors))}"
+    all_clear = bool(news.monitors) and _take_turn(history, mark, today, timedelta(days=1))
     for name in config.channels:
         for digest in _digests(config, name, news, unheeded if remind else [], all_clear, now):
             alerting.enqueue(history, name, digest.model_dump(mode="json"), now)
@@ -49,7 +52,7 @@ def _take_turn(history: History, mark: str, today: date, gap: timedelta) -> bool
 
 
 def ongoing(incidents: Sequence[Incident]) -> list[Notice]:
-    return [i.notice.model_copy(update={"event": "ongoing", "previous_psi": None}) for i in incidents if i.notice]
+    return [restated(incident.notice, "ongoing") for incident in incidents if incident.notice]
 
 
 def _digests(
@@ -59,6 +62,7 @@ def _digests(
     explained = [n.model_copy(update={"why": news.why.get(n.incident, {}).get(language)}) for n in news.notices]
     fresh = config.routed(name, explained)
     if config.channels[name].tracks_state:
+        fresh += config.routed(name, news.silenced_endings)
         told = {notice.incident for notice in fresh}
         still = config.routed(name, ongoing([incident for incident in news.open if incident.id not in told]))
         if fresh or still:
@@ -68,12 +72,9 @@ def _digests(
         yield digest_for(config, name, "alert", fresh, now)
     if reminders := config.routed(name, ongoing(remind_of)):
         yield digest_for(config, name, "reminder", reminders, now)
-    if all_clear and not (fresh or reminders):
-        states = [
-            state.model_copy(update={"open_incidents": sum(i.monitor == state.monitor for i in news.open)})
-            for state in news.monitors.values()
-        ]
-        yield digest_for(config, name, "all_clear", [], now).model_copy(update={"monitors": tuple(states)})
+    states = tuple(state for state in news.monitors if config.follows(name, state.monitor))
+    if all_clear and states and not (fresh or reminders):
+        yield digest_for(config, name, "all_clear", [], now).model_copy(update={"monitors": states})
 
 
 def digest_for(config: Config, name: str, kind: Any, notices: Sequence[Notice], now: datetime) -> Digest:

@@ -64,15 +64,19 @@ class Incident(BaseModel):
     through: date
     """The latest period judged."""
     breaches: tuple[date, ...] = ()
+    streak: tuple[date, ...] = ()
+    """The latest breaches in a row, for `after`."""
     calm: tuple[date, ...] = ()
     version: int = 0
     notified: list[Any] | None = None
-    """The counts at the last notice, which a further move is measured against."""
+    """The counts at its last news, which a further move is measured against."""
     latest: list[Any] | None = None
     ending: Event | None = None
     notice: Notice | None = None
     """Its present state in words, for reminders."""
-    notified_psi: float | None = None
+    told_counts: list[Any] | None = None
+    """With `told_psi`, what readers last saw. It lags `notified` while news is untold."""
+    told_psi: float | None = None
     told_on: date | None = None
     untold: Event | None = None
     """News that a silence, or the lack of a channel, has held back."""
@@ -111,7 +115,7 @@ def decide(
     incident = incident.changed(through=max(incident.through, reading.period))
     if reading.result and reading.period == incident.through:
         incident = incident.changed(latest=reading.result.current.to_list())
-    if reading.verdict == "breach" or (reading.verdict == "climbing" and not incident.breaches):
+    if reading.verdict == "breach" or (reading.verdict == "climbing" and incident.status == "pending"):
         return _breached(incident, reading, after)
     return _eased(incident, reading, today)
 
@@ -132,13 +136,16 @@ def _is_calm(incident: Incident, reading: Reading) -> bool:
 def _breached(incident: Incident, reading: Reading, after: int) -> tuple[Incident, Event | None]:
     kind: Kind = "trend" if reading.verdict == "climbing" else reading.subject.topic
     breaches = tuple(sorted({*incident.breaches, reading.period}))[-_BREACHES_KEPT:]
-    incident = incident.changed(breaches=breaches, calm=())
+    streak = tuple(sorted({*incident.streak, reading.period}))[-after:] if kind == "drift" else ()
+    incident = incident.changed(breaches=breaches, streak=streak, calm=())
+    if kind == "drift" and len(streak) < after and (incident.status == "pending" or incident.kind == "trend"):
+        return incident, None
     event: Event | None = None
     if incident.status == "pending":
-        event = "opened" if kind != "drift" or len(breaches) >= after else None
+        event = "opened"
     elif incident.kind != kind or (level(reading.severity) > level(incident.severity) and not incident.accepted_until):
         event = "escalated"
-    elif _has_moved(incident, reading):
+    elif move_since(incident.notified, reading):
         event = "escalated" if level(reading.severity) > level(incident.severity) else "moved"
     if event is None:
         return incident, None
@@ -152,21 +159,26 @@ def _breached(incident: Incident, reading: Reading, after: int) -> tuple[Inciden
     ), event
 
 
-def _has_moved(incident: Incident, reading: Reading) -> bool:
-    """The test that opens an incident, with the distribution last notified in the baseline's place."""
-    if not (reading.result and reading.rule and incident.notified):
-        return False
-    since = replace(reading.result, baseline=Counts.from_list(incident.notified))
-    if reading.rule.is_met(since.severity, since.p_value, since.rows):
-        return True
-    jumps = feed_faults(since.binning, since.baseline, since.current, reading.rule.p_value) if reading.faults else []
-    return bool({jump.check for jump in jumps} & {fault.check for fault in reading.faults})
+def move_since(counts: list[Any] | None, reading: Reading) -> StoredResult | None:
+    """The reading's result with earlier counts in the baseline's place, if that too would open an incident."""
+    if not (reading.result and reading.rule and counts):
+        return None
+    since, rule = replace(reading.result, baseline=Counts.from_list(counts)), reading.rule
+    # Both sides are single periods, so sampling alone gives a factor with many bins much of the threshold.
+    filled = sum(map(any, zip(since.baseline.bins, since.current.bins, strict=True)))
+    noise = (filled - 1) * (1 / since.baseline.rows + 1 / since.rows)
+    if rule.is_met(since.thresholds.severity(since.psi - noise), since.p_value, since.rows):
+        return since
+    jumps = feed_faults(since.binning, since.baseline, since.current, rule.p_value) if reading.faults else []
+    return since if {jump.check for jump in jumps} & {fault.check for fault in reading.faults} else None
 
 
 def _eased(incident: Incident, reading: Reading, today: date) -> tuple[Incident, Event | None]:
     is_drift = incident.subject.topic == "drift"
+    streak = tuple(period for period in incident.streak if period > reading.period)
+    incident = incident.changed(streak=streak)
     if incident.status == "pending":
-        return close(incident, "resolved")
+        return (incident.changed(breaches=streak, since=streak[0]), None) if streak else close(incident, "resolved")
     if not _is_calm(incident, reading):
         return incident.changed(calm=()), None
     breaches = tuple(period for period in incident.breaches if period != reading.period)

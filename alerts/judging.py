@@ -26,13 +26,14 @@ from psi_core.history.periods import (
     read_periods,
     update_monitor,
 )
-from psi_core.history.results import BASELINE
+from psi_core.history.results import BASELINE, Selection
 from psi_core.monitoring.steps import Outcome
 from psi_core.monitoring.versions import version_for
 from psi_core.stats.segments import TOTAL
 
 log = logging.getLogger(__name__)
 LOCK = "alerts"
+_AUTHOR = "psi-monitor"
 # No channel shows more than about this many notices.
 _EXPLAINED = 40
 
@@ -42,15 +43,20 @@ def raise_alerts(config: Config, history: History, outcomes: Sequence[Outcome], 
     today = config.select()[0].calendar.today(now)
     with history.lock(LOCK), history.transaction():
         ids = count(alerting.last_incident_id(history) + 1)
-        news = News()
+        silences, news = alerting.active_silences(history, now), News()
         for outcome in outcomes:
-            ledger = _judge(outcome, history, today, ids, news)
-            _tell(ledger, config, history, now, news)
+            ledger = _judge(outcome, history, today, ids)
+            # With no channel yet, what is open is kept for the first one.
+            for notice, held in ledger.tell(lambda i: is_silenced(i, silences) or not config.channels):
+                (news.silenced_endings if held else news.notices).append(notice)
+                alerting.log_action(history, notice.incident, notice.event, _AUTHOR, f"period {notice.period}", now)
             save_incidents(history, ledger.changed.values())
-        silences = alerting.active_silences(history, now)
+            _explain(ledger, history, news)
         # Another config may share this history, and its incidents are not ours to tell.
-        ours = [incident for monitor in config.monitors for incident in load_incidents(history, monitor.name)]
-        news.open = [incident for incident in ours if incident.status == "open" and not is_silenced(incident, silences)]
+        ours = [i for m in config.monitors for i in load_incidents(history, m.name) if i.status == "open"]
+        news.open = [incident for incident in ours if not is_silenced(incident, silences)]
+        if config.all_clear:
+            news.monitors = [_state(o, history, ours) for o in outcomes if o.periods and not o.error]
         queue_digests(config, history, news, now, today)
     return news.notices
 
@@ -59,7 +65,7 @@ def is_silenced(incident: Incident, silences: Sequence[alerting.Silence]) -> boo
     return any(matches(incident.monitor, s.monitor) and matches(incident.subject.factor, s.factor) for s in silences)
 
 
-def _judge(outcome: Outcome, history: History, today: date, ids: "count[int]", news: News) -> Ledger:
+def _judge(outcome: Outcome, history: History, today: date, ids: "count[int]") -> Ledger:
     monitor = outcome.monitor
     cursor = read_monitor(history, monitor.name).alert_cursor
     first = first_pending(history, monitor)
@@ -77,19 +83,31 @@ def _judge(outcome: Outcome, history: History, today: date, ids: "count[int]", n
                 ledger.take(reading)
         alerted = any(reading.verdict == "breach" and reading.result for reading in readings)
         mark_judged(history, monitor, record, "waiting" if waiting else "alerted" if alerted else "calm")
-        if cursor is None or record.period_start >= cursor:
-            cursor = record.period_start
-            factors = sum(1 for reading in readings if reading.result and reading.subject.segment == TOTAL)
-            news.monitors[monitor.name] = MonitorState(
-                monitor=monitor.name, period=cursor, rows=record.row_count, factors=factors, open_incidents=0
-            )
+        cursor = max(cursor or date.min, record.period_start)
     update_monitor(history, monitor.name, alert_cursor=cursor)
 
     if outcome.periods:
         subject = Subject("run_failed")
         period = max([outcome.periods[-1], *(i.through for i in known if i.subject == subject)])
         ledger.take(Reading(subject, period, "breach" if outcome.error else "calm", "severe", error=outcome.error))
+    for incident in list(ledger.latest.values()):
+        if incident.status == "open" and incident.accepted_until and incident.accepted_until <= today:
+            ledger.record(incident.changed(accepted_until=None, acknowledged=False), "review")
+        elif incident.untold:
+            ledger.record(incident, None)
     return ledger
+
+
+def _state(outcome: Outcome, history: History, open_incidents: Sequence[Incident]) -> MonitorState:
+    monitor, period = outcome.monitor, outcome.periods[-1]
+    totals = Selection(monitor.name, monitor.calendar.length, period, period, None, [BASELINE], False).read(history)
+    return MonitorState(
+        monitor=monitor.name,
+        period=period,
+        rows=read_periods(history, monitor, period, period)[period].row_count,
+        factors=sum(monitor.watches(row.factor) for row in totals),
+        open_incidents=sum(incident.monitor == monitor.name for incident in open_incidents),
+    )
 
 
 def _to_judge(monitor: Monitor, records: list[PeriodRecord], cursor: date | None) -> list[tuple[PeriodRecord, bool]]:
@@ -99,7 +117,9 @@ def _to_judge(monitor: Monitor, records: list[PeriodRecord], cursor: date | None
     recent = monitor.calendar.shift(cursor, -monitor.config.recheck)
     # Rows that came late were never judged, so the story is followed again from there.
     late = [r.period_start for r in records if r.pending and r.verdict == "waiting" and r.period_start >= recent]
-    start = min([cursor, *late])
+    # Periods that had nothing to judge do not make those before them old.
+    settled = max((r.period_start for r in records if r.verdict in ("calm", "alerted")), default=date.min)
+    start = min([cursor, *late, *(r.period_start for r in records if r.pending and r.period_start >= settled)])
     return [
         (record, record.period_start >= start)
         for record in records
@@ -109,44 +129,21 @@ def _to_judge(monitor: Monitor, records: list[PeriodRecord], cursor: date | None
 
 def _close_outdated(ledger: Ledger, history: History, cursor: date | None) -> None:
     """End the incidents of factors that have a new baseline, or that the config no longer watches."""
-    monitor = ledger.monitor
-    live = [i for i in ledger.latest.values() if i.status != "closed" and i.subject.topic == "drift"]
+    monitor, config = ledger.monitor, ledger.monitor.config
+    live = [incident for incident in ledger.latest.values() if incident.status != "closed" and incident.subject.factor]
     versions = read_baselines(history, monitor.name, {incident.subject.factor for incident in live})
     for incident in live:
-        _, factor, segment = incident.subject
+        topic, factor, segment = incident.subject
         coming = monitor.calendar.shift(monitor.calendar.period_of(cursor or incident.through), 1)
-        if version_for(versions[factor], coming).version > incident.version:
+        alerts_on_it = segment == TOTAL or (config.alerts.segments and segment.column in config.segments)
+        if not (monitor.watches(factor) and alerts_on_it):
+            ledger.record(*close(incident, "retired"))
+        elif topic == "drift" and version_for(versions[factor], coming).version > incident.version:
             ledger.record(*close(incident, "rebaselined"))
-        elif not monitor.watches(factor) or (segment != TOTAL and not _alerts_on(monitor, segment.column)):
-            ledger.record(incident.changed(status="closed", untold=None), None)
-
-
-def _alerts_on(monitor: Monitor, column: str) -> bool:
-    return monitor.config.alerts.segments and column in monitor.config.segments
-
-
-def _tell(ledger: Ledger, config: Config, history: History, now: datetime, news: News) -> None:
-    """Move what is untold into the news, unless it must wait."""
-    silences, today = alerting.active_silences(history, now), ledger.today
-    for incident in {**{i.id: i for i in ledger.latest.values()}, **ledger.changed}.values():
-        if incident.status == "open" and incident.accepted_until and incident.accepted_until <= today:
-            incident = incident.changed(accepted_until=None, acknowledged=False, untold=incident.untold or "ongoing")
-        event, notice = incident.untold, incident.notice
-        if not (event and notice):
-            continue
-        held = is_silenced(incident, silences) or not config.channels
-        ledger.changed[incident.id] = incident if held and incident.status == "open" else incident.changed(untold=None)
-        if held or (incident.told_on is None and event in ("corrected", "rebaselined")):
-            continue
-        notice = notice.model_copy(update={"event": event, "severity": incident.severity})
-        news.notices.append(notice)
-        ledger.changed[incident.id] = incident.changed(untold=None, told_on=today, notified_psi=notice.psi)
-        alerting.log_action(history, incident.id, event, "psi-monitor", f"period {notice.period}", now)
-    _explain(ledger, history, news)
 
 
 def _explain(ledger: Ledger, history: History, news: News) -> None:
-    told = {notice.incident for notice in news.notices if notice.event in ("opened", "escalated", "moved")}
+    told = {notice.incident for notice in news.notices if notice.event in ("opened", "escalated")}
     results = [
         (i, r) for i, r in ledger.results.items() if i in told and (r.segment, r.comparison) == (TOTAL, BASELINE)
     ]

@@ -1,13 +1,13 @@
 """A monitor's incidents as readings arrive, and the net news in them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import count
 
-from alerts.incidents import Incident, Reading, Subject, decide
-from alerts.message import Event
-from alerts.notices import notice_of
+from alerts.incidents import Incident, Reading, Subject, decide, move_since
+from alerts.message import Event, Notice
+from alerts.notices import notice_of, restated
 from psi_core.config.project import Monitor
 from psi_core.history.alerting import read_incidents, write_incident
 from psi_core.history.database import History
@@ -47,29 +47,55 @@ class Ledger:
     results: dict[int, StoredResult] = field(default_factory=dict)
     """By incident, the result behind its news."""
 
-    def take(self, reading: Reading) -> Event | None:
+    def take(self, reading: Reading) -> None:
         before = self.latest.get(reading.subject)
         after, event = decide(before, reading, today=self.today, after=self.monitor.config.alerts.after)
         if after is None or after == before:
-            return None
+            return
         if not after.id:
             after = after.changed(id=next(self.ids), monitor=self.monitor.name)
+        if event == after.untold == "moved" and not move_since(after.told_counts, reading):
+            # It went and came back before anyone was told.
+            after, event = after.changed(untold=None, notified=after.told_counts), None
         current = after.status == "open" and reading.period == after.through
         if event or (current and (reading.verdict == "breach" or after.kind == "trend")):
-            notice = notice_of(self.monitor, after, reading, _net(after, event) or "ongoing")
-            if after.status == "closed" and after.notice:
-                # What had fired tells which endings belong together, and what it was that passed.
-                passed = notice.event == "passed"
-                notice = after.notice if passed else notice.model_copy(update={"findings": after.notice.findings})
-            after = after.changed(notice=notice)
+            after = after.changed(notice=self._notice(after, reading, _net(after, event) or "ongoing"))
             if reading.result:
                 self.results[after.id] = reading.result
         self.record(after, event)
-        return self.take(reading) if after.ending == "rebaselined" else event
+        if after.ending == "rebaselined":
+            self.take(reading)
+
+    def _notice(self, incident: Incident, reading: Reading, event: Event) -> Notice:
+        if incident.notice and event == "passed":
+            return incident.notice
+        notice = notice_of(self.monitor, incident, reading, event)
+        if incident.notice and incident.status == "closed":
+            # What had fired tells which endings belong together.
+            return notice.model_copy(update={"findings": incident.notice.findings})
+        return notice
 
     def record(self, incident: Incident, event: Event | None) -> None:
         incident = incident.changed(untold=_net(incident, event))
         self.latest[incident.subject] = self.changed[incident.id] = incident
+
+    def tell(self, held: Callable[[Incident], bool] = lambda _: False) -> list[tuple[Notice, bool]]:
+        """Hands over the untold news, each with whether it is held. An open incident keeps held news for later."""
+        news = []
+        for incident in list(self.changed.values()):
+            event, is_held = incident.untold, held(incident)
+            if not (event and incident.notice) or (is_held and incident.status == "open"):
+                continue
+            self.changed[incident.id] = incident.changed(untold=None)
+            if incident.status == "open":
+                told = {"told_on": self.today, "told_counts": incident.notified, "told_psi": incident.notice.psi}
+                self.changed[incident.id] = incident.changed(untold=None, **told)
+            # The end of what nobody heard of is no news, unless it says what was missed.
+            if incident.status == "open" or incident.told_on or event == "passed":
+                notice = incident.notice
+                news.append((notice if notice.event == event else restated(notice, event), is_held))
+        self.latest |= {subject: self.changed.get(i.id, i) for subject, i in self.latest.items()}
+        return news
 
 
 def _net(incident: Incident, event: Event | None) -> Event | None:

@@ -17,13 +17,13 @@ def beat(config: Config) -> list[str]:
     """Returns what went wrong."""
     if config.heartbeat is None:
         return []
-    import requests
+    from alerts.channels.posting import call
 
     try:
-        with requests.get(config.heartbeat.get_secret_value(), timeout=_HEARTBEAT_SECONDS, stream=True) as reply:
-            return [] if reply.ok else [f"heartbeat: the answer was HTTP {reply.status_code}."]
-    except requests.RequestException as error:
-        return [f"heartbeat: {type(error).__name__}."]
+        status, _, _ = call("GET", config.heartbeat.get_secret_value(), b"", {}, _HEARTBEAT_SECONDS)
+    except DeliveryError as error:
+        return [f"heartbeat: {describe(error)}"]
+    return [] if 200 <= status < 300 else [f"heartbeat: The answer was HTTP {status}."]
 
 
 def tell_without_outbox(config: Config, monitors: list[Monitor], error: str, now: datetime) -> list[str]:

@@ -9,13 +9,15 @@ from psi_core.stats.severity import Severity
 
 Event = Literal[
     "opened",
-    "escalated",  # a higher severity, or one more check firing
+    "escalated",  # a higher severity, or an early warning that came true
     "moved",  # still open, and the distribution moved again since the last notice
     "ongoing",  # nothing new; listed in a reminder
+    "review",  # it was accepted until today, and is still open
     "resolved",
     "corrected",  # counted again after upstream repaired the data, and nothing is wrong
     "passed",  # began and ended among periods that were caught up in one run
     "rebaselined",
+    "retired",  # the config no longer watches it
 ]
 Kind = Literal[
     "drift",  # PSI or a feed check fired
@@ -80,6 +82,8 @@ class Notice(Content):
     usual_rows: int | None = None
     bins: tuple[BinMove, ...] = ()
     """In their natural order. Labels of values that few rows share are already masked."""
+    moves: tuple[BinMove, ...] = ()
+    """The bins that moved most since the last notice, whose shares stand in the baseline's place."""
     new_values: dict[str, int] = {}
     """Categories outside the baseline's bins, with their row counts."""
     findings: tuple[Finding, ...] = ()

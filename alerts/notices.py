@@ -3,15 +3,20 @@
 import re
 from collections.abc import Iterable
 
-from alerts.incidents import Incident, Reading
+from alerts.incidents import Incident, Reading, move_since
 from alerts.message import Approval, BinMove, Event, Finding, Notice
 from alerts.rendering.advice import has_ended
 from psi_core.config.project import Monitor
-from psi_core.explain.sentences import masked
+from psi_core.explain.sentences import RARE_VALUE, masked
+from psi_core.limits import MIN_NAMED_ROWS
+from psi_core.stats.checks import Fault
+from psi_core.stats.result import BinResult
 from psi_core.stats.severity import level
 
 # A database's own error may quote the cell that it choked on.
 _QUOTED_CELL = re.compile(r"""((?::|string|value|text|such as|like) )(['"]).*?\2""")
+_MOVES_TOLD = 3
+_LEAST_PART_OF_MOVE = 0.05
 
 
 def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Event) -> Notice:
@@ -29,7 +34,6 @@ def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Eve
         segment=incident.subject.segment.to_dict(),
         rows=reading.rows,
         usual_rows=reading.usual_rows,
-        findings=tuple(Finding(**fault._asdict()) for fault in reading.faults),
         error=reading.error and _QUOTED_CELL.sub(r"\1\2…\2", reading.error),
         models=tuple(model.name for model in models),
         owners=tuple(dict.fromkeys(model.owner for model in models if model.owner)),
@@ -37,26 +41,19 @@ def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Eve
     )
     if not (result and reading.rule):
         return notice
-    bins = tuple(
-        BinMove(
-            label=masked(b)[0],
-            kind=masked(b)[1],
-            baseline_share=b.baseline_share,
-            current_share=b.current_share,
-            drift_share=b.share,
-            rank=b.rank,
-        )
-        for b in result.bin_results
-        if b.baseline_count or b.current_count
-    )
+    follows_up = event in ("escalated", "moved")
+    since = move_since(incident.told_counts, reading) if follows_up else None
+    moves = [b for b in since.top_bins(_MOVES_TOLD) if b.rank == 1 or b.share >= _LEAST_PART_OF_MOVE] if since else []
     cutoff, before, now = result.binning.cutoff, result.version.reference(result.segment), result.current
     return notice.model_copy(
         update={
             "comparison": result.comparison,
             "psi": result.psi,
-            "previous_psi": incident.notified_psi if event in ("escalated", "moved") else None,
+            "previous_psi": incident.told_psi if follows_up else None,
             "threshold": result.thresholds.start_of(reading.rule.severity),
-            "bins": bins,
+            "bins": tuple(_bin_move(b) for b in result.bin_results if b.baseline_count or b.current_count),
+            "moves": tuple(map(_bin_move, moves)),
+            "findings": tuple(_finding(fault, before.rows) for fault in reading.faults),
             "new_values": dict(now.others),
             "approval": cutoff
             and Approval(
@@ -64,6 +61,22 @@ def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Eve
             ),
         }
     )
+
+
+def _bin_move(b: BinResult) -> BinMove:
+    label, kind = masked(b)
+    shares = {"baseline_share": b.baseline_share, "current_share": b.current_share, "drift_share": b.share}
+    return BinMove(label=label, kind=kind, rank=b.rank, **shares)
+
+
+def _finding(fault: Fault, baseline_rows: int) -> Finding:
+    is_rare = fault.check == "flag" and round(fault.baseline_share * baseline_rows) < MIN_NAMED_ROWS
+    return Finding(**fault._asdict() | ({"label": RARE_VALUE} if is_rare else {}))
+
+
+def restated(notice: Notice, event: Event) -> Notice:
+    """A stored notice told again, without what was new in it the first time."""
+    return notice.model_copy(update={"event": event, "previous_psi": None, "moves": ()})
 
 
 def worst_first(notices: Iterable[Notice]) -> list[Notice]:
@@ -77,6 +90,8 @@ def group_feed_faults(notices: Iterable[Notice]) -> list[Notice]:
     groups: dict[object, list[Notice]] = {}
     for notice in notices:
         went_missing = any(finding.check == "missing" for finding in notice.findings)
+        # One that was missing before, and has now moved in another way, is news of its own.
+        went_missing &= not notice.moves or any(move.kind == "missing" for move in notice.moves)
         began = notice.period if notice.event in ("escalated", "moved") else notice.since
         together = (notice.monitor, str(notice.segment), began, has_ended(notice) and notice.event)
         groups.setdefault(together if went_missing else len(groups), []).append(notice)
@@ -92,6 +107,7 @@ def _feed_fault(group: list[Notice]) -> Notice:
             "models": tuple(dict.fromkeys(model for notice in group for model in notice.models)),
             "owners": tuple(dict.fromkeys(owner for notice in group for owner in notice.owners)),
             "bins": (),
+            "moves": (),
             "psi": None,
             "previous_psi": None,
             "new_values": {},

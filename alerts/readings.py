@@ -15,7 +15,7 @@ from psi_core.stats.checks import feed_faults
 from psi_core.stats.measures import Measures
 from psi_core.stats.onset import find_onset
 from psi_core.stats.segments import TOTAL
-from psi_core.stats.severity import AlertRule, level
+from psi_core.stats.severity import AlertRule, Severity, level
 
 Incidents = Mapping[Subject, Incident]
 # Low volume that lasts is no half-loaded period, and must not hide drift for weeks.
@@ -29,22 +29,17 @@ def period_readings(
     """The readings, and whether the period's factors wait for more of its rows."""
     policy, period = monitor.config.alerts, record.period_start
     volume = judge_volume(monitor.calendar, period, rows)
-    sizes = {"rows": record.row_count, "usual_rows": volume.usual}
 
-    def reading(subject: Subject, wrong: bool, severe: bool = False) -> Reading:
-        return replace(
-            Reading(subject, period, "breach" if wrong else "calm", "severe" if severe else "moderate"),
-            **sizes,  # type: ignore[arg-type]
-        )
+    def reading(subject: Subject, wrong: bool, severity: Severity = "moderate", error: str | None = None) -> Reading:
+        verdict: Verdict = "breach" if wrong else "calm"
+        return Reading(subject, period, verdict, severity, rows=record.row_count, usual_rows=volume.usual, error=error)
 
     empty = policy.no_data and volume.verdict == "none"
-    readings = [reading(Subject("no_data"), empty, severe=True)] if empty or record.row_count else []
-    failed = {subject.factor for subject in incidents if subject.topic == "factor_failed"} | set(record.failures)
-    for factor in sorted(failed):
-        error = record.failures.get(factor)
-        readings.append(replace(reading(Subject("factor_failed", factor), bool(error)), error=error))
+    readings = [reading(Subject("factor_failed", name), True, error=error) for name, error in record.failures.items()]
     if not record.row_count:
-        return readings, True
+        return readings + [reading(Subject("no_data"), True, "severe")] * empty, True
+    readings.append(reading(Subject("no_data"), False))
+    readings += [reading(s, False) for s in incidents if s.topic == "factor_failed" and s.factor not in record.failures]
     readings.append(reading(Subject("volume"), policy.volume and volume.verdict != "usual"))
     earlier = [monitor.calendar.shift(period, -back) for back in range(1, _PERIODS_HELD + 1)]
     lasting = all(p in rows and judge_volume(monitor.calendar, p, rows).verdict == "low" for p in earlier)
@@ -66,7 +61,7 @@ def _factor_readings(monitor: Monitor, history: History, period: date, incidents
         reading = _factor_reading(monitor, subject, results)
         if reading is None:
             continue
-        known = subject in incidents and incidents[subject].status != "closed"
+        known = subject in incidents and incidents[subject].status == "open"
         watched = policy.early_warning and not known and subject.segment == TOTAL and reading.verdict == "elevated"
         if watched and _is_climbing(monitor, history, reading):
             reading = replace(reading, verdict="climbing", severity="slight")

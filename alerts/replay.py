@@ -20,6 +20,8 @@ from psi_core.history.periods import read_periods
 
 def replay(monitor: Monitor, history: History, start: date | None, end: date | None) -> list[Notice]:
     """In order of period, as if each had been a run of its own."""
+    if start and end and start > end:
+        raise InputError(f"The start {start} is after the end {end}.")
     records = read_periods(history, monitor, end=end)
     rows = {period: record.row_count for period, record in records.items()}
     ledger = Ledger(monitor, date.min, count(1), {})
@@ -29,15 +31,7 @@ def replay(monitor: Monitor, history: History, start: date | None, end: date | N
             continue
         for reading in period_readings(monitor, history, record, rows, ledger.latest)[0]:
             ledger.take(reading)
-        told = [
-            (i, i.notice.model_copy(update={"event": i.untold}))
-            for i in ledger.changed.values()
-            if i.untold and i.notice
-        ]
-        notices += group_feed_faults(worst_first(notice for _, notice in told))
-        for incident, notice in told:
-            if ledger.latest[incident.subject].id == incident.id:
-                ledger.latest[incident.subject] = incident.changed(untold=None, notified_psi=notice.psi)
+        notices += group_feed_faults(worst_first(notice for notice, _ in ledger.tell()))
         ledger.changed.clear()
     return notices
 

@@ -83,5 +83,15 @@ class Config(Project):
         return self
 
     def routed(self, channel: str, notices: list[Notice]) -> list[Notice]:
-        routes = [route for route in self.routes if any(matches(channel, name) for name in route.channels)]
+        routes = self._routes_to(channel)
         return [notice for notice in notices if not routes or any(route.takes(notice) for route in routes)]
+
+    def follows(self, channel: str, monitor: str) -> bool:
+        """Whether the channel takes this monitor's lesser news, such as an all-clear. A pager does not."""
+        return not (routes := self._routes_to(channel)) or any(
+            route.severity != "severe" and any(matches(monitor, pattern) for pattern in route.monitors or ["*"])
+            for route in routes
+        )
+
+    def _routes_to(self, channel: str) -> list[Route]:
+        return [route for route in self.routes if any(matches(channel, name) for name in route.channels)]

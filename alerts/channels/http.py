@@ -104,7 +104,7 @@ class HttpChannel(BaseChannel):
     """Extra request headers, such as a gateway's Authorization. Their values are secrets."""
 
     def send(self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None) -> None:
-        from alerts.channels.posting import post
+        from alerts.channels.posting import call
 
         try:
             request = self._request(digest, templates, now)
@@ -116,7 +116,7 @@ class HttpChannel(BaseChannel):
             "Content-Type": "application/json; charset=utf-8",
             **request.headers,
         }
-        status, retry_after, text = post(request.url, request.body, headers, self.timeout)
+        status, retry_after, text = call("POST", request.url, request.body, headers, self.timeout)
         self._check(Reply(status, self._without_url(text), _seconds(retry_after, now)))
 
     def _address(self) -> str:

@@ -1,4 +1,4 @@
-"""One POST with requests. Imported when first needed, to keep the command's start quick."""
+"""One HTTP call with requests. Imported when first needed, to keep the command's start quick."""
 
 import logging
 from collections.abc import Mapping
@@ -39,14 +39,14 @@ class _Session(requests.Session):
         """No redirect is followed, or even prepared, which would read a body of any size."""
 
 
-def post(url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> tuple[int, str, str]:
+def call(method: str, url: str, body: bytes, headers: Mapping[str, str], seconds: float) -> tuple[int, str, str]:
     """The reply's status, its Retry-After header and the start of its body."""
 
     def exchange(watch: Watch) -> tuple[int, str, str]:
         with _Session() as session:
             for scheme in ("http://", "https://"):
                 session.mount(scheme, _WatchedAdapter(watch))
-            with session.post(url, data=body, headers=dict(headers), timeout=seconds, stream=True) as reply:
+            with session.request(method, url, data=body, headers=dict(headers), timeout=seconds, stream=True) as reply:
                 text = reply.raw.read(_LONGEST_REPLY, decode_content=True).decode(errors="replace")
                 return reply.status_code, reply.headers.get("Retry-After", ""), text
 

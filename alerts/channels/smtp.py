@@ -28,8 +28,8 @@ def deliver(channel: "Email", sender: str, recipients: list[str], message: bytes
                 with suppress(OSError):
                     server.putcmd("quit")
         except smtplib.SMTPRecipientsRefused as error:
-            # Nothing was sent, not even to those accepted before the server hung up.
-            raise _refusal(error.recipients, recipients) from None
+            # Nothing was sent, not even to those accepted before the server hung up, so all are still owed it.
+            raise _refusal(error.recipients, partly_sent=False) from None
         except smtplib.SMTPAuthenticationError as error:
             raise DeliveryError(
                 f"The mail server refused the login ({error.smtp_code}). Check username and password; "
@@ -46,7 +46,7 @@ def deliver(channel: "Email", sender: str, recipients: list[str], message: bytes
         except smtplib.SMTPException as error:
             raise DeliveryError(f"{quoted(str(error))} Check port and security.") from None
         if refused:
-            raise _refusal(refused, list(refused))
+            raise _refusal(refused, partly_sent=True)
 
     within(channel.timeout, exchange)
 
@@ -79,7 +79,9 @@ def _said(code: int, words: bytes | str) -> str:
     return f"{code} {quoted(words if isinstance(words, str) else words.decode(errors='replace'))}"
 
 
-def _refusal(refused: Refusals, unserved: list[str]) -> DeliveryError:
-    owed = tuple(address for address in unserved if address not in refused or _passing(refused[address][0]))
+def _refusal(refused: Refusals, *, partly_sent: bool) -> DeliveryError:
+    owed = tuple(address for address, (code, _) in refused.items() if _passing(code))
     reasons = "; ".join(f"{address} ({_said(*reply)})" for address, reply in refused.items())
-    return DeliveryError(f"The mail server refused {reasons}.", retryable=bool(owed), remaining=owed)
+    return DeliveryError(
+        f"The mail server refused {reasons}.", retryable=bool(owed), remaining=owed if partly_sent else None
+    )

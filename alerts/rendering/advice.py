@@ -2,7 +2,7 @@
 
 from alerts.message import Notice
 
-_ENDINGS = {"resolved", "corrected", "passed", "rebaselined"}
+_ENDINGS = {"resolved", "corrected", "passed", "rebaselined", "retired"}
 _FOR_CHECK = {
     "missing": "feed",
     "sentinel": "encoding",
@@ -21,6 +21,8 @@ def action_for(notice: Notice) -> str | None:
     """Signs of broken data come first: a model should not be refitted to a fault."""
     if has_ended(notice):
         return None
+    if notice.event == "review":
+        return "review"
     if notice.kind == "volume":
         return "volume_high" if (notice.rows or 0) > (notice.usual_rows or 0) else "volume_low"
     if notice.kind != "drift":

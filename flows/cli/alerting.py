@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -27,7 +26,6 @@ from psi_core.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
     from alerts.actions import Actor
-    from alerts.incidents import Incident
     from alerts.settings import Config
 
 app = App(name="alerts", help="List incidents and act on them; test, preview and replay alerts.")
@@ -41,94 +39,27 @@ def _actor(path: Path, monitor: str | None, by: str | None) -> Iterator["Actor"]
     from psi_core.history.database import History
 
     project = load_for_reading(path)
-    project.select(monitor)
+    monitors = project.select(monitor)
     with History(project.history.get_secret_value()) as history:
-        yield Actor(history, author(by), now())
-
-
-def _show(incidents: list["Incident"]) -> None:
-    from flows.cli import output
-
-    rows = [
-        [
-            i.id,
-            i.monitor,
-            f"{i.subject.factor} {i.subject.segment}".strip(),
-            i.kind.replace("_", " "),
-            output.severity(i.severity),
-            f"{i.notice.psi:.4f}" if i.notice and i.notice.psi is not None else "",
-            i.since,
-            (i.ending or "closed")
-            if i.status == "closed"
-            else f"accepted until {i.accepted_until}"
-            if i.accepted_until
-            else "acknowledged"
-            if i.acknowledged
-            else i.status,
-        ]
-        for i in incidents
-    ]
-    output.table(None, [">id", "monitor", "factor", "kind", "severity", ">PSI", "since", "state"], rows)
+        yield Actor(history, monitors, author(by), now().astimezone(monitors[0].calendar.zone))
 
 
 @app.command(name="list")
 def list_incidents(
     *, all: bool = False, config: ConfigFile = DEFAULT_CONFIG, monitor: MonitorName = None, json: Json = False
 ) -> None:
-    """List open incidents and active silences.
+    """List open incidents, active silences and unsent messages.
 
     Parameters
     ----------
     all
         Also closed incidents, and who did what and when.
     """
-    from alerts.ledger import load_incidents
-    from flows.cli import output
-    from psi_core.history import alerting
+    from flows.cli import incidents
 
     project, history = open_for_reading(config)
     with history:
-        incidents = [
-            i for m in project.select(monitor) for i in load_incidents(history, m.name, date.min if all else None)
-        ]
-        silences, actions = alerting.active_silences(history, now()), alerting.read_log(history) if all or json else []
-    if json:
-        shown = {
-            "id",
-            "monitor",
-            "status",
-            "kind",
-            "severity",
-            "since",
-            "through",
-            "ending",
-            "acknowledged",
-            "accepted_until",
-        }
-        output.print_json(
-            [
-                i.model_dump(mode="json", include=shown)
-                | {
-                    "factor": i.subject.factor or None,
-                    "segment": i.subject.segment.to_dict(),
-                    "psi": i.notice and i.notice.psi,
-                }
-                | {
-                    "log": [
-                        {"at": a.logged_at.isoformat(), "by": a.author, "action": a.action, "note": a.note}
-                        for a in actions
-                        if a.incident == i.id
-                    ]
-                }
-                for i in incidents
-            ]
-        )
-        return
-    _show(incidents) if incidents else output.say("No incidents." if all else "No open incidents.")
-    if silences:
-        output.table("Silences", ["id", "monitor", "factor", "ends", "reason", "by"], silences)
-    if actions:
-        output.table("Log", ["incident", "at", "by", "action", "note"], [action[1:] for action in actions])
+        incidents.print_list(project.select(monitor), history, now(), closed=all, json=json)
 
 
 @app.command
@@ -136,8 +67,10 @@ def ack(
     *targets: Targets, note: str, config: ConfigFile = DEFAULT_CONFIG, monitor: MonitorName = None, by: Author = None
 ) -> None:
     """Acknowledge incidents. Reminders stop until one escalates or moves again."""
+    from flows.cli.incidents import print_incidents
+
     with _actor(config, monitor, by) as actor:
-        _show(actor.acknowledge(_some(targets), monitor, note))
+        print_incidents(actor.acknowledge(targets, note))
 
 
 @app.command
@@ -150,16 +83,10 @@ def accept(
     by: Author = None,
 ) -> None:
     """Accept the present level as the new normal until a review date. A further move is still told."""
-    if until <= now().date():
-        raise InputError(f"The review date {until} must be in the future.")
+    from flows.cli.incidents import print_incidents
+
     with _actor(config, monitor, by) as actor:
-        _show(actor.accept(_some(targets), monitor, until, note))
-
-
-def _some(targets: tuple[str, ...]) -> tuple[str, ...]:
-    if not targets:
-        raise InputError("Name incidents by number or by factor, or '*' for all.")
-    return targets
+        print_incidents(actor.accept(targets, until, note))
 
 
 @app.command
@@ -184,16 +111,18 @@ def silence(
     from psi_core.config.values import parse_duration
 
     with _actor(config, monitor, by) as actor:
-        until = actor.now + parse_duration(duration)
-        actor.silence(factors, monitor, until, reason)
+        until = actor.silence(factors, monitor, parse_duration(duration), reason)
     output.say(f"Silenced until {until:%Y-%m-%d %H:%M %Z}.")
 
 
 @app.command
 def unsilence(silence: int, /, *, config: ConfigFile = DEFAULT_CONFIG, by: Author = None) -> None:
     """End a silence early, by its number in `alerts list`."""
+    from flows.cli import output
+
     with _actor(config, None, by) as actor:
         actor.unsilence(silence)
+    output.say(f"Silence {silence} has ended.")
 
 
 @app.command
@@ -300,7 +229,7 @@ def replay(
         [
             n.period,
             n.monitor,
-            ", ".join(n.factors) or n.factor,
+            " ".join([", ".join(n.factors) or n.factor or "", *(f"{k}={v}" for k, v in (n.segment or {}).items())]),
             n.kind.replace("_", " "),
             n.event,
             output.severity(n.severity),
@@ -308,5 +237,6 @@ def replay(
         ]
         for n in notices
     ]
-    output.table(None, ["period", "monitor", "factor", "kind", "event", "severity", ">PSI"], rows)
+    if rows:
+        output.table(None, ["period", "monitor", "factor", "kind", "event", "severity", ">PSI"], rows)
     output.say(f"{len(notices)} notices in {len({notice.period for notice in notices})} digests.")

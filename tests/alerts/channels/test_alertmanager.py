@@ -1,41 +1,14 @@
-import shutil
-import subprocess
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
-import requests
-import tenacity
 
 from alerts.sample import every_sample, sample_digest
-from tests.support.absent import absent
-from tests.support.mailbox import free_port
 from tests.support.services import FakeAlertmanager
 
 
-@pytest.fixture
-def real(tmp_path):
-    program = shutil.which("prometheus-alertmanager") or absent("prometheus-alertmanager is not installed")
-    config = tmp_path / "alertmanager.yml"
-    config.write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
-    address = f"127.0.0.1:{free_port()}"
-    options = [f"--config.file={config}", f"--storage.path={tmp_path}", f"--web.listen-address={address}"]
-
-    @tenacity.retry(wait=tenacity.wait_fixed(0.05), stop=tenacity.stop_after_delay(60), reraise=True)
-    def firing():
-        return requests.get(f"http://{address}/api/v2/alerts", timeout=10).json()
-
-    with subprocess.Popen([program, *options, "--cluster.listen-address="]) as process:
-        try:
-            firing()
-            yield SimpleNamespace(config={"type": "alertmanager", "url": f"http://{address}"}, firing=firing)
-        finally:
-            process.kill()
-
-
 @pytest.mark.slow
-def test_an_incident_is_one_alert_from_warning_to_resolution(real, send):
-    now = datetime.now(UTC)
+def test_an_incident_is_one_alert_from_warning_to_resolution(real_alertmanager, send):
+    real, now = real_alertmanager, datetime.now(UTC)
     digest = sample_digest("zh", now, "alert")
 
     def tell(at=now, **changes):

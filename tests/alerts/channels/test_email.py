@@ -87,16 +87,17 @@ def test_only_those_still_owed_get_the_retry(smtp, send, failure):
     assert [mail.recipients for mail in smtp.accepted] == [[A], [B]]
 
 
-@pytest.mark.parametrize("to", [[A, B], [B]])
-def test_a_permanent_refusal_leaves_nobody_owed(smtp, failure, to):
+@pytest.mark.parametrize(("to", "remaining"), [([A, B], ()), ([B], None)])
+def test_a_permanent_refusal_leaves_nobody_owed_unless_nobody_got_it(smtp, failure, to, remaining):
     smtp.refuse(B, "550 no such user")
     error = failure(smtp, to=to)
-    assert (error.retryable, error.remaining) == (False, ())
+    assert (error.retryable, error.remaining) == (False, remaining)
 
 
 def test_a_server_that_closes_midway_still_owes_those_it_had_accepted(smtp, failure):
     smtp.refuse(B, "421 closing")
-    assert failure(smtp, to=TO).remaining == (A, B, C)
+    error = failure(smtp, to=TO)
+    assert (error.retryable, error.remaining) == (True, None)
     assert not smtp.accepted
 
 

@@ -13,7 +13,6 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
-from prefect.versioning import VersionType
 from prefect.workers.process import ProcessWorker
 
 from flows import prefect_flows
@@ -50,7 +49,7 @@ def deployments_of(project: Project, path: Path, name: str) -> list[RunnerDeploy
             tags=["psi-monitor"],
             version=version("psi-monitor"),
             # Otherwise Prefect stores the git remote of the working directory, which may hold a token.
-            version_type=VersionType.SIMPLE,
+            version_type="prefect:simple",  # type: ignore[arg-type]  # The enum is private.
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         # Set, not left out, so that `serve` takes a deployment back from a pool.

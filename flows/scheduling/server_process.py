@@ -35,7 +35,7 @@ class _Server(uvicorn.Server):
         self.should_exit = True
 
 
-def _fill_in_settings(url: str) -> None:
+def fill_in_settings(url: str) -> None:
     """Only what the user has set nowhere: not in the environment, a profile or a prefect.toml."""
     current = settings.get_current_settings()
     chosen = current.to_environment_variables(exclude_unset=True)
@@ -56,7 +56,7 @@ def _fill_in_settings(url: str) -> None:
 def _serve(port: int, *, temporary: bool) -> None:
     listener = socket.create_server(("127.0.0.1", port))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    _fill_in_settings(url)
+    fill_in_settings(url)
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral=temporary, final=True)

@@ -1,6 +1,7 @@
 """Runs deployments from this process, each flow run in a child process."""
 
 import asyncio
+import logging
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import chdir
@@ -8,6 +9,17 @@ from contextlib import chdir
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
 from prefect.settings import PREFECT_HOME, get_current_settings, temporary_settings
+
+from flows.prefect_settings import debugging
+
+log = logging.getLogger(__name__)
+
+
+class _Retold(logging.Handler):
+    """Prefect's console is silenced, but its word that a flow run's process died belongs in the service's log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        log.log(record.levelno, "Prefect: %s", record.getMessage())
 
 
 def serve(deployments: Sequence[RunnerDeployment], limit: int, on_ready: Callable[[], None]) -> None:
@@ -25,5 +37,7 @@ def serve(deployments: Sequence[RunnerDeployment], limit: int, on_ready: Callabl
             runner.add_deployment(deployment)
         signal.signal(signal.SIGINT, runner.handle_sigterm)
         signal.signal(signal.SIGTERM, runner.handle_sigterm)
+        if not debugging():
+            logging.getLogger("prefect").addHandler(_Retold(logging.WARNING))
         on_ready()
         asyncio.run(runner.start())

@@ -1,0 +1,2 @@
+-- Prefect keeps its tables apart from the history.
+CREATE DATABASE prefect;

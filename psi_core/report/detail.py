@@ -18,8 +18,16 @@ _RESERVED = {MISSING_SEGMENT: "missing", POOLED_SEGMENT: "other"}
 
 
 def pack(detail: Mapping[str, Any]) -> str:
-    text = json.dumps(detail, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(zlib.compress(text.encode(), 4)).decode()
+    return _deflated(json.dumps(detail, separators=(",", ":"), allow_nan=False).encode())
+
+
+def _deflated(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+def _planes(numbers: np.ndarray) -> str:
+    """Every number's lowest byte, then every second byte, and so on: half the size of digits, once deflated."""
+    return _deflated(numbers.astype("<u8").ravel().view(np.uint8).reshape(-1, 8).T.tobytes().rstrip(b"\0"))
 
 
 def stretch_data(scope: Scope, stretch: Stretch, language: str) -> dict[str, Any]:
@@ -41,8 +49,8 @@ def stretch_data(scope: Scope, stretch: Stretch, language: str) -> dict[str, Any
         "psi": measures.psi.round(5).tolist(),
         "floor": measures.noise_floor(stretch.rule.p_value).round(4).tolist(),
         "readings": stretch.readings,
-        "counts": stretch.counts.T[used].tolist(),
-        "drift": np.rint(measures.drift_shares.T[used] * 100).astype(int).tolist(),
+        "counts": _planes(stretch.counts.T[used]),
+        "drift": _planes(np.rint(measures.drift_shares.T[used] * 100)),
         "missing": [result.current.missing for result in results],
         "approved": [result.current.approved for result in results if last.binning.cutoff],
     }

@@ -31,11 +31,7 @@ class Latest:
     explanation: Explanation
     faults: Sequence[Fault]
     sentences: Sequence[str]
-
-    @property
-    def alerts(self) -> bool:
-        result = self.explanation.result
-        return bool(self.faults) or self.explanation.rule.is_met(result.severity, result.p_value, result.rows)
+    alerts: bool
 
 
 @dataclass(frozen=True)
@@ -137,7 +133,12 @@ class FactorReader:
             causes = _causes(monitor, result, [stretch.last for stretch in own.values()])
             explanation = Explanation(result, rule, causes=causes, impacts=score_impacts(monitor, result))
         said = sentences(explanation, self.language)
-        return Latest(explanation, faults, [*map(self._fault_sentence, faults), *said])
+        # Beside a drift that alerts by itself, a few rows out of range are a footnote.
+        drifts = rule.is_met(result.severity, result.p_value, result.rows)
+        after = [fault for fault in faults if drifts and fault.check in ("below_range", "above_range")]
+        before = [fault for fault in faults if fault not in after]
+        said = [*map(self._fault_sentence, before), *said, *map(self._fault_sentence, after)]
+        return Latest(explanation, faults, said, alerts=drifts or bool(faults))
 
     def _fault_sentence(self, fault: Fault) -> str:
         shares = {"before": percent(fault.baseline_share), "now": percent(fault.current_share)}

@@ -18,8 +18,7 @@ from psi_core.stats.segments import Segment
 from psi_core.stats.severity import AlertRule, Severity
 
 Reading = Severity | Literal["noise"]
-# Factors are read a few at a time, which bounds memory.
-_FACTORS_A_READ = 20
+_FACTORS_A_SCAN = 20
 
 
 class Entry(NamedTuple):
@@ -27,15 +26,6 @@ class Entry(NamedTuple):
 
     result: StoredResult
     periods: list[date]
-
-
-def reading(severity: Severity, p_value: float, rows: int, rule: AlertRule) -> Reading:
-    """The severity, unless too few rows stand behind it."""
-    return (
-        severity
-        if severity == "stable" or replace(rule, severity="slight").is_met(severity, p_value, rows)
-        else "noise"
-    )
 
 
 @dataclass(frozen=True)
@@ -59,11 +49,11 @@ class Stretch:
 
     @cached_property
     def readings(self) -> list[Reading]:
-        scores = (self.measures.psi, self.measures.p_value, self.counts.sum(axis=1))
-        return [
-            reading(self.last.thresholds.severity(psi), p_value, rows, self.rule)
-            for psi, p_value, rows in zip(*(values.tolist() for values in scores), strict=True)
-        ]
+        """Each entry's severity, unless too few rows stand behind it."""
+        is_real = replace(self.rule, severity="slight").is_met
+        severities = map(self.last.thresholds.severity, self.measures.psi.tolist())
+        scores = zip(severities, self.measures.p_value.tolist(), self.counts.sum(axis=1).tolist(), strict=True)
+        return [level if level == "stable" or is_real(level, p, rows) else "noise" for level, p, rows in scores]
 
 
 def read_series(
@@ -71,8 +61,10 @@ def read_series(
 ) -> Iterator[tuple[str, dict[Segment, list[Stretch]]]]:
     """Each of these factors in turn, with its results from the first of the periods to the last."""
     monitor = scope.monitor
-    for start in range(0, len(factors), _FACTORS_A_READ):
-        names = factors[start : start + _FACTORS_A_READ]
+    # One factor's totals come straight from an index. Segments take a scan of the periods, so factors share it.
+    step = _FACTORS_A_SCAN if segments else 1
+    for start in range(0, len(factors), step):
+        names = factors[start : start + step]
         found: dict[str, dict[Segment, list[StoredResult]]] = {name: {} for name in names}
         selection = Selection(
             monitor.name, monitor.calendar.length, periods[0], periods[-1], names, [BASELINE], segments

@@ -2,7 +2,7 @@
 
 // Plotly reads tags and entities in every label.
 const inert = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
-const shortened = (text) => inert([...text].length > 18 ? `${[...text].slice(0, 17).join("")}…` : text);
+const shortened = (text) => inert([...text].length > 22 ? `${[...text].slice(0, 21).join("")}…` : text);
 // Okabe and Ito's colours, then Paul Tol's muted ones: both were made for the colour-blind.
 const CATEGORY_COLOURS = "0072b2 e69f00 56b4e9 009e73 f0e442 d55e00 cc79a7 332288 88ccee 999933 882255".split(" ");
 
@@ -100,7 +100,10 @@ function drawComparison(node, bins) {
   draw(node, [bars(words.baseline, "before", colour("before")), bars(words.current, "now", colour("blue"))], {
     showlegend: true,
     height: 280,
-    xaxis: { tickvals: bins.map((_, i) => i), ticktext: bins.map((bin) => shortened(bin.label)) },
+    xaxis: {
+      tickvals: bins.map((_, i) => i), ticktext: bins.map((bin) => shortened(bin.label)),
+      autotickangles: [0, -35, -90], ticklabeloverflow: "allow",
+    },
     yaxis: { tickformat: ".0%" },
   });
 }
@@ -116,17 +119,25 @@ function binColours(kinds) {
   });
 }
 
+// The stretches share a baseline version, and so their bins. Areas draw much faster than a bar for each period.
 function drawShares(node, axis, stretches) {
-  const traces = stretches.flatMap((s, at) => {
-    const colours = binColours(s.kinds);
-    return s.labels.map((label, bin) => ({
-      type: "bar", x: s.columns, y: s.counts[bin].map((n, i) => n / s.rows[i]), name: shortened(label), width: 1,
-      hovertext: s.columns.map((column) => axis.labels[column]), hovertemplate: "%{hovertext}<br>%{y:.1%}",
-      marker: { color: colours[bin], line: { width: 0 } }, showlegend: at === stretches.length - 1,
-    }));
+  const kinds = new Map(stretches.flatMap((s) => s.labels.map((label, bin) => [label, s.kinds[bin]])));
+  const colours = binColours([...kinds.values()]);
+  const traces = [...kinds.keys()].map((label, at) => {
+    const shares = axis.labels.map(() => 0);
+    for (const s of stretches) {
+      const counts = s.counts[s.labels.indexOf(label)] ?? [];
+      counts.forEach((n, i) => (shares[s.columns[i]] = n / s.rows[i]));
+    }
+    // One more point at each end, so that the first and last periods get their full width.
+    const padded = (values) => [values[0], ...values, values.at(-1)];
+    return {
+      x0: -1, y: padded(shares), hovertext: padded(axis.labels), name: shortened(label), stackgroup: "bins",
+      fillcolor: colours[at], line: { shape: "hvh", width: 0, color: colours[at] }, mode: "lines",
+      hovertemplate: "%{hovertext}<br>%{y:.1%}",
+    };
   });
   draw(node, traces, {
-    barmode: "stack",
     height: 280,
     showlegend: true,
     legend: { traceorder: "reversed", itemclick: false, itemdoubleclick: false, font: { size: 11 } },

@@ -2,16 +2,31 @@
 
 const unpacked = new WeakMap();
 
-async function inflate(packed) {
+function inflate(packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  const detail = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-  for (const s of detail.stretches) s.rows = s.columns.map((_, i) => sum(s.counts.map((bin) => bin[i])));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+// A number for each bin and period, from the byte planes that detail.py writes.
+async function fromPlanes(packed, { labels, columns }) {
+  const numbers = new Float64Array(labels.length * columns.length);
+  const bytes = new Uint8Array(await inflate(packed).arrayBuffer());
+  bytes.forEach((byte, i) => (numbers[i % numbers.length] += byte * 256 ** Math.floor(i / numbers.length)));
+  return labels.map((_, bin) => [...numbers.subarray(bin * columns.length, (bin + 1) * columns.length)]);
+}
+
+async function unpack(packed) {
+  const detail = await inflate(packed).json();
+  for (const s of detail.stretches) {
+    [s.counts, s.drift] = [await fromPlanes(s.counts, s), await fromPlanes(s.drift, s)];
+    s.rows = s.columns.map((_, i) => sum(s.counts.map((bin) => bin[i])));
+  }
   detail.entries = detail.stretches.flatMap((stretch) => stretch.columns.map((column, i) => ({ stretch, column, i })));
   return detail;
 }
 
 function detailOf(row) {
-  if (!unpacked.has(row)) unpacked.set(row, inflate(row.dataset.detail));
+  if (!unpacked.has(row)) unpacked.set(row, unpack(row.dataset.detail));
   return unpacked.get(row);
 }
 

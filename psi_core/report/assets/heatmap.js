@@ -8,7 +8,8 @@ const tip = document.getElementById("tip");
 function paintStrip(row) {
   const canvas = row.querySelector(".strip");
   canvas.width = row.dataset.strip.length;
-  const pen = canvas.getContext("2d");
+  // The hint keeps hundreds of tiny canvases off the graphics card.
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
   for (const run of row.dataset.strip.matchAll(/(.)\1*/g)) {
     pen.fillStyle = STATE_COLOURS[run[1]];
     // A period with no PSI is a thin band, so that it differs from a severity in shape too.

@@ -20,7 +20,7 @@ definitions:
     work_pool:
       name: psi-monitor
       job_variables:
-        working_dir: "" # an empty temporary folder
+        working_dir: null # an empty temporary folder
         env: {DO_NOT_TRACK: "1"}
 
 deployments:

@@ -29,5 +29,5 @@ def still_configured(project: Project, monitors: Sequence[str]) -> list[str]:
     known = {monitor.name for monitor in project.monitors}
     for name in monitors:
         if name not in known:
-            log.warning("%s has left the config. Restart `serve`, or `deploy` again, to drop its schedule.", name)
+            log.warning("%s is skipped, because it has left the config since this run was scheduled.", name)
     return [name for name in monitors if name in known]

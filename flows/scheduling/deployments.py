@@ -98,6 +98,6 @@ def register(deployments: Sequence[RunnerDeployment], pool: str) -> None:
             kind = client.create_work_pool(WorkPoolCreate(name=pool, type="process", base_job_template=template)).type
     if kind == "process":
         # An empty temporary folder, whatever the pool's default: a `flows` package in that would hide ours.
-        variables["working_dir"] = ""
+        variables["working_dir"] = None
     for deployment in deployments:
         deployment.model_copy(update={"work_pool_name": pool, "job_variables": variables}).apply()

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import os
 import signal
+import sys
 from collections.abc import Callable, Sequence
-from contextlib import chdir
+from contextlib import chdir, redirect_stdout
+from pathlib import Path
 
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
@@ -40,4 +43,6 @@ def serve(deployments: Sequence[RunnerDeployment], limit: int, on_ready: Callabl
         if not debugging():
             logging.getLogger("prefect").addHandler(_Retold(logging.WARNING))
         on_ready()
-        asyncio.run(runner.start())
+        # The runner prints tracebacks there when it gives up on a server that has gone.
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(sys.stderr if debugging() else nowhere):
+            asyncio.run(runner.start())

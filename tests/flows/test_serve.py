@@ -191,7 +191,7 @@ def test_prefect_deploys_the_shipped_prefect_yaml(site, api):
     for flow in ("daily", "backfill", "baseline"):
         theirs, ours = api.deployment(flow, "yaml"), api.deployment(flow, "host")
         assert (theirs["entrypoint"], theirs["parameters"]) == (ours["entrypoint"], {"config": site.env["PSI_CONFIG"]})
-        assert not theirs["pull_steps"]
+        assert (theirs["pull_steps"], theirs["path"], theirs["job_variables"]["working_dir"]) == ([], None, None)
     assert list(schedules(api.deployment("daily", "yaml"))) == [("17 8 * * *", "UTC")]
 
 

@@ -62,7 +62,8 @@ def plan_periods(
         or stored[period].pending
         or (stored[period].verdict is None and period > (state.alert_cursor or date.min))
     ]
-    recent = calendar.shift(latest, -config.recheck)
+    # Counted from the first one missed, so that rows that came during downtime are found too.
+    recent = calendar.shift(due[0], -config.recheck)
     earlier = [period for period in stored if period < latest and period not in due]
     return Plan(
         due, [period for period in earlier if period >= recent or (period >= limit and stored[period].failures)]

@@ -27,7 +27,8 @@ def stale_periods(
     """`settings_of` gives the hash of what a period would be counted with now."""
     if request.force and request.kind == "run":
         return set(stored)
-    rows, periods = {}, list(stored)
+    periods = list(stored)
+    rows: dict[date, int] = {}
     for start in range(0, len(periods), PERIODS_A_QUERY):
         part = periods[start : start + PERIODS_A_QUERY]
         counted = source.retrying(partial(volumes, source, list(map(source.calendar.days, part))))

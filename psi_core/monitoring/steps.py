@@ -96,14 +96,13 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
 
 def _plan(monitor: Monitor, history: History, request: Request, now: datetime) -> Plan:
     state, config = read_monitor(history, monitor.name), monitor.config
-    since = monitor.calendar.shift(monitor.calendar.latest_due(now, config.lag), -max(config.catch_up, config.recheck))
-    stored = read_periods(history, monitor, since)
-    plan = plan_periods(monitor, request, state, stored, now)
+    since = monitor.calendar.shift(monitor.calendar.latest_due(now, config.lag), -config.catch_up - config.recheck)
+    plan = plan_periods(monitor, request, state, read_periods(history, monitor, since), now)
     if request.kind == "run" and state.first_period is None:
         # Before any work, so that even a first run that dies is caught up.
         update_monitor(history, monitor.name, first_period=plan.periods[0])
     elif not request.start and (last := state.alert_cursor):
-        missed, resumed = monitor.calendar.shift(last, 1), min([*plan.periods, *stored])
+        missed, resumed = monitor.calendar.shift(last, 1), plan.periods[0]
         if missed < resumed and not read_periods(history, monitor, missed, missed):
             message = "%s: periods from %s until before %s are past `catch_up`. Fill them with `psi-monitor backfill`."
             log.warning(message, monitor.name, missed, resumed)

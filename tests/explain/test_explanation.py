@@ -1,0 +1,82 @@
+from string import Formatter
+
+import pytest
+
+from psi_core.explain.sentences import _WORDS
+from tests.support.installation import BASELINE_DAYS, day
+
+
+def explained(site, *options):
+    ran = site.cli("explain", "age", *options)
+    assert ran.status == 0, ran.err
+    return ran.json if "--json" in options else ran.out
+
+
+def test_both_languages_say_the_same_facts():
+    for texts in _WORDS.values():
+        english, chinese = ({field for _, field, _, _ in Formatter().parse(text) if field} for text in texts)
+        assert english == chinese
+
+
+def test_a_change_in_one_segment_is_pinned_on_it(site):
+    site.monitor["segments"] = ["product", "channel"]
+    site.load(10, rows=2000)
+    site.sql(f"UPDATE loans SET age = age + 15 WHERE channel = 'app' AND dt = '{day(10)}'")
+    site.run(10)
+    first = explained(site).splitlines()[1]
+    assert "is a change within channel=app" in first
+    assert [notice["why"] for notice in site.digests[0]["notices"] if notice["factor"] == "age"] == [first]
+
+
+@pytest.mark.parametrize("channel", ["agent", None])
+def test_a_new_or_null_segment_is_all_mix(site, channel):
+    site.monitor["segments"] = ["channel"]
+    site.load(10, rows=3000, channels=("app", "branch", channel))
+    site.sql("UPDATE loans SET age = 20 WHERE channel IS ?", (channel,))
+    site.run(10)
+    top = explained(site, "--json")["causes"]["channel"]["segments"][0]
+    assert (top["segment"], top["within"], top["baseline_share"]) == ({"channel": channel}, 0, 0)
+    assert f"channel={channel or '(missing)'} growing from 0% to 33%" in explained(site)
+
+
+def test_the_parts_still_sum_to_the_psi_with_a_pooled_tail(site):
+    site.monitor["segments"] = ["channel"]
+    site.load(*range(BASELINE_DAYS), channels=[f"shop {n}" for n in range(70)])
+    site.load(10, older=5, channels=[f"shop {n}" for n in range(30, 120)])
+    site.run(10)
+    result = explained(site, "--json")
+    cause = result["causes"]["channel"]
+    assert {"channel": "(other)"} in [part["segment"] for part in cause["segments"]]
+    assert len(cause["segments"]) <= 52
+    assert cause["mix"] + cause["within"] == pytest.approx(result["psi"])
+
+
+def test_an_old_result_is_explained_though_the_points_are_for_newer_bins(site):
+    site.load(10, 11, older=10)
+    site.run(10)
+    site.monitor["factors"]["age"] = {"edges": [45]}
+    site.settings["models"] = [{"name": "m", "score": "income", "factors": ["age"], "points": {"age": {">=45": 10}}}]
+    site.cli("baseline", "fit", "--direct", "--effective", day(11))
+    site.run(11)
+    old, new = (explained(site, "--json", "--date", day(number)) for number in (10, 11))
+    assert (old["baseline_version"], old["score_impact"]) == (1, None)
+    assert new["score_impact"] == pytest.approx(
+        10 * (new["bins"][1]["current_share"] - new["bins"][1]["baseline_share"])
+    )
+
+
+def test_points_imported_before_the_model_was_named_rank_its_factors(site):
+    (site.folder / "card.csv").write_text("factor,bin,points\nage,<40,0\nage,>=40,10\n")
+    site.cli("baseline", "import", site.folder / "card.csv")
+    site.settings["models"] = [{"name": "m", "score": "income"}]
+    site.load(10, older=10)
+    site.run(10)
+    (driver,) = site.cli("explain", "income", "--json").json["score_drivers"]
+    assert driver == {"factor": "age", "score_impact": explained(site, "--json")["score_impacts"]["m"]}
+
+
+def test_a_factor_of_several_monitors_needs_one_named(site):
+    site.settings["monitors"].append(site.monitor | {"name": "cards"})
+    site.run(9)
+    assert "--monitor: loans, cards" in site.cli("explain", "age").err
+    assert explained(site, "--json", "-m", "cards")["monitor"] == "cards"

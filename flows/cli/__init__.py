@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Parameter
 
-from flows.cli import alerting, baselines, reading, running, scheduling, starting
+from flows.cli import alerting, baselines, reading, reports, running, scheduling, starting
 from flows.cli.logs import set_up_logging
 from flows.prefect_settings import apply_defaults
 from psi_core.errors import InputError, PsiError
@@ -31,7 +31,7 @@ _COMMANDS: list[Callable[..., object]] = [
     *(starting.demo, starting.compare, starting.init, starting.check),
     *(running.run, running.backfill),
     *(scheduling.serve, scheduling.deploy),
-    *(reading.history, reading.explain, reading.status),
+    *(reading.history, reading.explain, reading.status, reports.report, reports.export),
     *(baselines.app, alerting.app),
 ]
 for _command in _COMMANDS:

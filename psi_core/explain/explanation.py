@@ -114,14 +114,14 @@ def explain(monitor: Monitor, history: History, result: StoredResult) -> Explana
         rule,
         onset=began,
         onset_shape=onset,
-        causes=_causes(monitor, result, read([result.factor], segments=True)),
+        causes=segment_causes(monitor, result, read([result.factor], segments=True)),
         impacts=score_impacts(monitor, result),
         drivers=sorted(drivers, key=lambda driver: -abs(driver[1])),
         earlier=episode,
     )
 
 
-def _causes(monitor: Monitor, total: StoredResult, results: Sequence[StoredResult]) -> list[Cause]:
+def segment_causes(monitor: Monitor, total: StoredResult, results: Sequence[StoredResult]) -> list[Cause]:
     causes = []
     for column, baseline in total.version.segments.items():
         own = {r.segment.key: r for r in results if r.segment != TOTAL and r.segment.column == column}

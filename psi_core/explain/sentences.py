@@ -56,7 +56,7 @@ _WORDS = {
         "The {label} bin is {share} of the drift (share of rows {before} → {now}).",
         "{label} 分箱占漂移的 {share}（样本占比 {before} → {now}）。",
     ),
-    "new": ("Values outside the baseline's bins: {values}.", "基线分箱之外的取值：{values}。"),
+    "new": ("Values outside the baseline's bins: {values}.", "基准分箱之外的取值：{values}。"),
     "impact": (
         "It moves the mean score of {model} by {points} points.",
         "它使模型 {model} 的平均分变化 {points} 分。",

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, get_args
 
 from psi_core.explain import Explanation, explain, score_impacts, sentences
-from psi_core.explain.explanation import _causes
+from psi_core.explain.explanation import segment_causes
 from psi_core.history.database import History
 from psi_core.history.results import StoredResult
 from psi_core.report.detail import pack, segment_data, stretch_data
@@ -130,7 +130,7 @@ class FactorReader:
             explanation = explain(monitor, self.history, result)
         else:
             # No onset is sought for a sum of periods, nor for a factor that was stable throughout.
-            causes = _causes(monitor, result, [stretch.last for stretch in own.values()])
+            causes = segment_causes(monitor, result, [stretch.last for stretch in own.values()])
             explanation = Explanation(result, rule, causes=causes, impacts=score_impacts(monitor, result))
         said = sentences(explanation, self.language)
         # Beside a drift that alerts by itself, a few rows out of range are a footnote.

@@ -122,8 +122,10 @@ def _shape(series: Floats, weights: Floats, stretches: list[int], calm_until: in
     unexplained = weights @ centred**2 - max(step, ramp).gain
     scatter = max(1.0, unexplained / (size - 2)) if size > 4 else 1.0
     # A change in the middle of a period, or a second change later, is two steps and no climb.
-    stairs = (np.add.reduceat(weights * centred, stretches) ** 2 / np.add.reduceat(weights, stretches)).sum()
-    two_steps = len(stretches) == 3 and stairs - ramp.gain > _SECOND_STEP_GAIN
+    levels = np.add.reduceat(weights * centred, stretches) / np.add.reduceat(weights, stretches)
+    largest = [0, *sorted(np.array(stretches[1:], int)[np.argsort(-np.diff(levels))[:2]])]
+    stairs = (np.add.reduceat(weights * centred, largest) ** 2 / np.add.reduceat(weights, largest)).sum()
+    two_steps = len(largest) == 3 and stairs - ramp.gain > _SECOND_STEP_GAIN
     if ramp.gain - step.gain > _RAMP_GAIN * scatter and size - ramp.position > 2 and not two_steps:
         return Onset(ramp.position, "gradual", climbing=ramp.position + ramp.length >= size - ramp.length // 4)
     if calm_until is not None:

@@ -10,6 +10,7 @@ from alerts.message import Event, Kind, Notice
 from psi_core.history.results import StoredResult
 from psi_core.stats.bins import Counts
 from psi_core.stats.checks import Fault, feed_faults
+from psi_core.stats.result import BinResult
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.stats.severity import AlertRule, Severity, level
 
@@ -100,8 +101,7 @@ def decide(
     ):
         return incident, None
     if incident is None or incident.status == "closed":
-        replaced = incident and incident.ending == "rebaselined" and version == incident.version
-        if reading.verdict not in ("breach", "climbing") or replaced:
+        if not _may_open(incident, reading, version):
             return incident, None
         incident = Incident(
             subject=reading.subject,
@@ -122,6 +122,14 @@ def decide(
 
 def close(incident: Incident, ending: Event) -> tuple[Incident, Event | None]:
     return incident.changed(status="closed", ending=ending), ending if incident.status == "open" else None
+
+
+def _may_open(closed: Incident | None, reading: Reading, version: int) -> bool:
+    if closed and version == closed.version:
+        just_resolved = reading.verdict == "climbing" and reading.period == closed.through
+        if just_resolved or closed.ending == "rebaselined":
+            return False
+    return reading.verdict in ("breach", "climbing")
 
 
 def _repairs(incident: Incident, reading: Reading) -> bool:
@@ -159,18 +167,24 @@ def _breached(incident: Incident, reading: Reading, after: int) -> tuple[Inciden
     ), event
 
 
-def move_since(counts: list[Any] | None, reading: Reading) -> StoredResult | None:
-    """The reading's result with earlier counts in the baseline's place, if that too would open an incident."""
+class Move(NamedTuple):
+    bins: list[BinResult]
+    """By their part in the move; none if only feed checks tell of it."""
+    jumps: list[Fault]
+
+
+def move_since(counts: list[Any] | None, reading: Reading) -> Move | None:
+    """The test that opens an incident, with earlier counts in the baseline's place."""
     if not (reading.result and reading.rule and counts):
         return None
     since, rule = replace(reading.result, baseline=Counts.from_list(counts)), reading.rule
     # Both sides are single periods, so sampling alone gives a factor with many bins much of the threshold.
     filled = sum(map(any, zip(since.baseline.bins, since.current.bins, strict=True)))
     noise = (filled - 1) * (1 / since.baseline.rows + 1 / since.rows)
-    if rule.is_met(since.thresholds.severity(since.psi - noise), since.p_value, since.rows):
-        return since
-    jumps = feed_faults(since.binning, since.baseline, since.current, rule.p_value) if reading.faults else []
-    return since if {jump.check for jump in jumps} & {fault.check for fault in reading.faults} else None
+    shifted = rule.is_met(since.thresholds.severity(since.psi - noise), since.p_value, since.rows)
+    firing = {fault.check for fault in reading.faults}
+    jumps = [f for f in feed_faults(since.binning, since.baseline, since.current, rule.p_value) if f.check in firing]
+    return Move(since.top_bins() if shifted else [], jumps) if shifted or jumps else None
 
 
 def _eased(incident: Incident, reading: Reading, today: date) -> tuple[Incident, Event | None]:

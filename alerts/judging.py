@@ -1,6 +1,5 @@
 """The alerting step: judge what the history has not yet been alerted on, and queue what is to be said."""
 
-import logging
 from collections.abc import Sequence
 from datetime import date, datetime
 from itertools import count
@@ -13,7 +12,6 @@ from alerts.readings import period_readings
 from alerts.settings import Config, matches
 from alerts.volume import LOOKBACK
 from psi_core.config.project import Monitor
-from psi_core.errors import InputError
 from psi_core.explain import explain, sentences
 from psi_core.history import alerting
 from psi_core.history.baselines import read_baselines
@@ -31,7 +29,6 @@ from psi_core.monitoring.steps import Outcome
 from psi_core.monitoring.versions import version_for
 from psi_core.stats.segments import TOTAL
 
-log = logging.getLogger(__name__)
 LOCK = "alerts"
 _AUTHOR = "psi-monitor"
 # No channel shows more than about this many notices.
@@ -148,10 +145,8 @@ def _explain(ledger: Ledger, history: History, news: News) -> None:
         (i, r) for i, r in ledger.results.items() if i in told and (r.segment, r.comparison) == (TOTAL, BASELINE)
     ]
     for incident, result in sorted(results, key=lambda pair: -pair[1].psi)[:_EXPLAINED]:
-        try:
-            explanation = explain(ledger.monitor, history, result)
-        except InputError as error:
-            log.warning("%s", error)
-            continue
-        if result.severity != "stable":
+        explanation = explain(ledger.monitor, history, result)
+        # Without these, its first sentence would only repeat the notice.
+        adds = explanation.causes or explanation.drivers or explanation.onset not in (None, result.period)
+        if adds and result.severity != "stable":
             news.why[incident] = {language: sentences(explanation, language)[0] for language in ("en", "zh")}

@@ -87,6 +87,8 @@ class Notice(Content):
     new_values: dict[str, int] = {}
     """Categories outside the baseline's bins, with their row counts."""
     findings: tuple[Finding, ...] = ()
+    jumps: tuple[Finding, ...] = ()
+    """The findings that grew since the last notice, whose shares stand in the baseline's place."""
     why: str | None = None
     """One sentence of explanation, in the digest's language. It may quote names from data."""
     error: str | None = None

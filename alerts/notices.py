@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from alerts.incidents import Incident, Reading, move_since
+from alerts.incidents import Incident, Move, Reading, move_since
 from alerts.message import Approval, BinMove, Event, Finding, Notice
 from alerts.rendering.advice import has_ended
 from psi_core.config.project import Monitor
@@ -15,7 +15,6 @@ from psi_core.stats.severity import level
 
 # A database's own error may quote the cell that it choked on.
 _QUOTED_CELL = re.compile(r"""((?::|string|value|text|such as|like) )(['"]).*?\2""")
-_MOVES_TOLD = 3
 _LEAST_PART_OF_MOVE = 0.05
 
 
@@ -42,9 +41,11 @@ def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Eve
     if not (result and reading.rule):
         return notice
     follows_up = event in ("escalated", "moved")
-    since = move_since(incident.told_counts, reading) if follows_up else None
-    moves = [b for b in since.top_bins(_MOVES_TOLD) if b.rank == 1 or b.share >= _LEAST_PART_OF_MOVE] if since else []
+    move = (move_since(incident.told_counts, reading) if follows_up else None) or Move([], [])
     cutoff, before, now = result.binning.cutoff, result.version.reference(result.segment), result.current
+    rare_flag = any(
+        f.check == "flag" and round(f.baseline_share * before.rows) < MIN_NAMED_ROWS for f in reading.faults
+    )
     return notice.model_copy(
         update={
             "comparison": result.comparison,
@@ -52,8 +53,9 @@ def notice_of(monitor: Monitor, incident: Incident, reading: Reading, event: Eve
             "previous_psi": incident.told_psi if follows_up else None,
             "threshold": result.thresholds.start_of(reading.rule.severity),
             "bins": tuple(_bin_move(b) for b in result.bin_results if b.baseline_count or b.current_count),
-            "moves": tuple(map(_bin_move, moves)),
-            "findings": tuple(_finding(fault, before.rows) for fault in reading.faults),
+            "moves": tuple(_bin_move(b) for b in move.bins if b.rank == 1 or b.share >= _LEAST_PART_OF_MOVE),
+            "jumps": tuple(_finding(fault, rare_flag) for fault in move.jumps),
+            "findings": tuple(_finding(fault, rare_flag) for fault in reading.faults),
             "new_values": dict(now.others),
             "approval": cutoff
             and Approval(
@@ -69,14 +71,13 @@ def _bin_move(b: BinResult) -> BinMove:
     return BinMove(label=label, kind=kind, rank=b.rank, **shares)
 
 
-def _finding(fault: Fault, baseline_rows: int) -> Finding:
-    is_rare = fault.check == "flag" and round(fault.baseline_share * baseline_rows) < MIN_NAMED_ROWS
-    return Finding(**fault._asdict() | ({"label": RARE_VALUE} if is_rare else {}))
+def _finding(fault: Fault, rare_flag: bool) -> Finding:
+    return Finding(**fault._asdict() | ({"label": RARE_VALUE} if rare_flag and fault.check == "flag" else {}))
 
 
 def restated(notice: Notice, event: Event) -> Notice:
     """A stored notice told again, without what was new in it the first time."""
-    return notice.model_copy(update={"event": event, "previous_psi": None, "moves": ()})
+    return notice.model_copy(update={"event": event, "previous_psi": None, "moves": (), "jumps": ()})
 
 
 def worst_first(notices: Iterable[Notice]) -> list[Notice]:
@@ -89,9 +90,9 @@ def group_feed_faults(notices: Iterable[Notice]) -> list[Notice]:
     """Factors that went missing together become one notice, in the place of the first."""
     groups: dict[object, list[Notice]] = {}
     for notice in notices:
-        went_missing = any(finding.check == "missing" for finding in notice.findings)
         # One that was missing before, and has now moved in another way, is news of its own.
-        went_missing &= not notice.moves or any(move.kind == "missing" for move in notice.moves)
+        news = notice.jumps if notice.moves or notice.jumps else notice.findings
+        went_missing = any(finding.check == "missing" for finding in news)
         began = notice.period if notice.event in ("escalated", "moved") else notice.since
         together = (notice.monitor, str(notice.segment), began, has_ended(notice) and notice.event)
         groups.setdefault(together if went_missing else len(groups), []).append(notice)
@@ -106,6 +107,7 @@ def _feed_fault(group: list[Notice]) -> Notice:
             "findings": tuple(finding for finding in group[0].findings if finding.check == "missing"),
             "models": tuple(dict.fromkeys(model for notice in group for model in notice.models)),
             "owners": tuple(dict.fromkeys(owner for notice in group for owner in notice.owners)),
+            "jumps": tuple(finding for finding in group[0].jumps if finding.check == "missing"),
             "bins": (),
             "moves": (),
             "psi": None,

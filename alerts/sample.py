@@ -88,7 +88,11 @@ def _filled(bare: list[Notice], drift: Notice) -> Iterator[Notice]:
         *({"comparison": name} for name in ("previous", "last_week", "trailing_7", "window_7")),
         *({"segment": {"channel": value}} for value in ("app", None)),
         {"new_values": {"60": 900}},
-        {"event": "moved", "moves": drift.bins[:1]},
+        {
+            "event": "moved",
+            "moves": drift.bins[:2],
+            "jumps": (Finding(check="missing", label="(missing)", baseline_share=0.1, current_share=0.2),),
+        },
         {"is_score": True, "approval": Approval(cutoff=620, baseline_rate=0.3, current_rate=0.2)},
     ]
     for number, update in enumerate(variations, len(bare)):

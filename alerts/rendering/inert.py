@@ -60,6 +60,7 @@ def _inert_notice(notice: Notice, length: int) -> Notice:
             "bins": tuple(b.model_copy(update={"label": name(b.label)}) for b in notice.bins),
             "moves": tuple(b.model_copy(update={"label": name(b.label)}) for b in notice.moves),
             "findings": tuple(f.model_copy(update={"label": name(f.label)}) for f in notice.findings),
+            "jumps": tuple(f.model_copy(update={"label": name(f.label)}) for f in notice.jumps),
             "new_values": {name(value): rows for value, rows in notice.new_values.items()},
             "why": sentence(notice.why),
             "error": sentence(notice.error),

@@ -89,14 +89,16 @@ def _entry(notice: Notice, words: Any, *, placed: bool) -> Entry:
     points: list[str] = []
     notes: list[str] = []
     if not over:
-        points += [words.move(notice, move) for move in notice.moves]
         if notice.factors:
             points.append(words.factors(notice.factors))
+        changes = [*map(words.finding, notice.jumps), *map(words.move, notice.moves)]
+        if changes:
+            points.append(words.since_notice(changes))
         points += [words.finding(finding) for finding in notice.findings[:_FINDINGS]]
         if notice.new_values:
             points.append(words.new_values(sorted(notice.new_values.items(), key=lambda pair: -pair[1])))
         # How it differs from the baseline has been told before, so one bin recalls it.
-        top = ranked[: 1 if notice.moves or notice.event == "ongoing" else _RANKED_BINS]
+        top = ranked[: 1 if changes or notice.event == "ongoing" else _RANKED_BINS]
         points += [words.bin(notice, move) for move in top if move.drift_share >= _LEAST_DRIFT_SHARE]
         if notice.approval:
             points.append(words.approval(notice.approval))

@@ -166,6 +166,17 @@ def test_no_secret_reaches_a_log_an_error_or_the_history(lender, command, caplog
         assert secret not in everything
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("server", ["postgres", "mariadb"])
+def test_incidents_and_the_outbox_work_on_a_database_server(lender, hook, alerts, server, request):
+    lender.settings["history"] = request.getfixturevalue(server).new_database()
+    hook.script(Answer(429, headers={"Retry-After": "5"}))
+    assert lender.day(1, age=0.4) == ["opened age"]
+    alerts("silence", "income", "--for", "9d", "--reason", "迁移")
+    assert [lender.day(2, income=0.4), lender.day(3)] == [[], ["resolved age"]]
+    assert {"resolved", "迁移"} <= set(alerts("list", "--all").split())
+
+
 DIES = """
 import os, pkgutil, signal, sys
 from flows.cli import main

@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from alerts.incidents import Reading, Subject, decide
 from psi_core.history.results import StoredResult
-from psi_core.stats.bins import Counts
+from psi_core.stats.bins import Bin, Counts
 from psi_core.stats.severity import AlertRule
 
 START = date(2026, 1, 1)
@@ -24,13 +25,19 @@ PERIODS = {
 }
 
 
+@cache
+def binning(size):
+    return SimpleNamespace(bins=[Bin(str(number), "category") for number in range(size)])
+
+
 def reading(letter, period, *, topic="drift", version=1, counts=None):
     verdict, severity, usual_counts = PERIODS[letter]
     day = START + timedelta(days=period)
+    counts = counts or usual_counts
     result = StoredResult(
-        binning=None,
+        binning=binning(len(counts)),
         baseline=Counts((500, 500)),
-        current=Counts(counts or usual_counts),
+        current=Counts(counts),
         factor="age",
         version=SimpleNamespace(version=version),
         period=day,

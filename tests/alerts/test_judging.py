@@ -67,6 +67,21 @@ def test_a_move_that_came_and_went_unseen_is_no_news(lender):
     assert notice["moves"][0]["baseline_share"] == pytest.approx(0.25, abs=0.01)
 
 
+def test_a_feed_that_gets_worse_is_told_against_the_last_notice(lender):
+    assert lender.day(1, age=lender.values(every=25, becomes=-9999)) == ["opened age"]
+    assert lender.day(2, age=lender.values(every=10, becomes=-9999)) == ["moved age"]
+    assert "Since the last notice · Below the baseline's minimum: 4% → 10% of rows\n" in lender.text
+
+
+def test_a_notice_says_why_only_when_that_adds_to_it(lender):
+    lender.monitor["alerts"] = {"early_warning": False}
+    lender.day(1)
+    lender.day(2, income=0.28)
+    assert lender.day(3, age=0.6, income=0.34) == ["opened age", "opened income"]
+    age, income = lender.digests[0]["notices"]
+    assert (age["why"], str(lender.date(2)) in income["why"]) == (None, True)
+
+
 def test_low_volume_that_lasts_hides_drift_for_three_periods_only(lender):
     for day in range(1, 22):
         lender.load(day)

@@ -1,6 +1,7 @@
 from collections import Counter
 from datetime import UTC, datetime
 
+import duckdb
 import pytest
 import yaml
 
@@ -30,8 +31,12 @@ def test_the_first_month_of_60_month_loans_names_term_and_its_new_value(settings
 
 
 @pytest.mark.slow
-def test_two_years_of_every_column_tell_each_jump_once(settings, hook):
-    del settings["monitors"][0]["factors"]
+def test_two_years_of_every_column_tell_each_jump_once(settings, hook, tmp_path):
+    monitor = settings["monitors"][0]
+    del monitor["factors"]
+    # Parquet spares each of the 24 runs the parsing.
+    duckdb.read_csv(monitor["source"]["file"]).write_parquet(str(tmp_path / "loans.parquet"))
+    monitor["source"]["file"] = str(tmp_path / "loans.parquet")
     config = Config.model_validate(settings)
     for month in range(1, 25):
         assert not execute(config, Request("run"), datetime(2010 + month // 12, month % 12 + 1, 1, tzinfo=UTC)).problems
@@ -48,7 +53,7 @@ def test_two_years_of_every_column_tell_each_jump_once(settings, hook):
         ("revol_util", "2011-12", "opened"),
     } <= set(told)
     # Each further notice says what has changed since the one before.
-    moves = [(n["incident"], str(n["moves"])) for n in notices if n["event"] == "moved" and n["moves"]]
+    moves = [(n["incident"], str(new)) for n in notices if n["event"] == "moved" and (new := n["moves"] + n["jumps"])]
     assert len(set(moves)) == sum(event == "moved" for _, _, event in told)
     escalations = Counter((n["incident"], n["severity"]) for n in notices if n["event"] in ("opened", "escalated"))
     assert set(escalations.values()) == {1}

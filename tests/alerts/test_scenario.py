@@ -70,7 +70,7 @@ def test_ninety_days_give_exactly_these_notices(lender, alerts):
             fit_baselines(lender.config, None, ["score"], Change(lender.now))
             note(day, lender.news())
     assert told == TOLD
-    assert "Since the last notice, the ≥" in texts[7]
+    assert "Since the last notice · ≥" in texts[7]
     assert "Due for review" in texts[46]
     assert f"Since {lender.date(50)}" in texts[54]
     assert "2 factors missing together" in texts[58]

@@ -63,7 +63,7 @@ def test_both_languages_have_the_same_macros():
         set(re.findall(r"{% macro (.*?) %}", (BUILT_IN / f"words.{language}.j2").read_text(encoding="utf-8")))
         for language in ("en", "zh")
     )
-    assert en ^ zh == {"count(n, noun)"}
+    assert en ^ zh == {"count(n, noun)", "quoted_label(move)"}
 
 
 def test_one_macro_can_be_overridden_alone(digest, tmp_path):

@@ -155,7 +155,8 @@ def test_a_worker_runs_the_schedule_and_a_backfill_started_by_api(site, api):
             assert (scheduled[0]["state_type"], scheduled[0]["auto_scheduled"]) == ("COMPLETED", True)
             worker.until(lambda: any(line.startswith("past: counted up to") for line in api.logs(backfill)))
     periods = site.history("SELECT monitor, count(DISTINCT period_start) FROM psi_history GROUP BY 1 ORDER BY 1")
-    assert periods == [("daily", 1), ("past", 6)]
+    # Midnight may pass between two scheduled runs.
+    assert periods in ([("daily", 1), ("past", 6)], [("daily", 2), ("past", 6)])
     assert {n["monitor"] for post in hook.accepted for n in post.json["data"]["notices"]} == {"daily", "past"}
     for secret in (TOKEN, hook.secret):
         assert secret not in site.prefect_records() + worker.stdout + worker.stderr

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from psi_core.config.periods import DAY, Calendar, PeriodLength
 from psi_core.config.source import SourceConfig
-from psi_core.config.values import FILE_URL, SECRET_NAME, Zone
+from psi_core.config.values import FILE_URL, Zone
 from psi_core.errors import InputError
 from psi_core.stats.numbers import category_name
 from psi_core.warehouse.source import Source
@@ -104,7 +104,7 @@ def _source_lines(place: str, table: str | None, query: str | None, folder: Path
     what = f"      table: {_yaml(table)}" if table else f"      query: {_yaml(query or '')}"
     if file := FILE_URL.fullmatch(place):
         return [f"      url: {_yaml(file[1] + from_config(file[2]))}", what], []
-    if "@" in place or SECRET_NAME.search(place.partition("?")[2]):
+    if "@" in place or "=" in place:
         note = f"The URL may hold a password, so it is not in the config: set {_URL_VARIABLE} to it."
         return [f"      url: ${{{_URL_VARIABLE}}}", what], [note]
     return [f"      url: {_yaml(place)}", what], []

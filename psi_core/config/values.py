@@ -3,7 +3,6 @@
 import re
 from datetime import date, timedelta
 from typing import Annotated, Any
-from urllib.parse import parse_qsl
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, WithJsonSchema
@@ -18,6 +17,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 _DURATION = r"^(\d{1,5}(?:\.\d+)?) *([smhdw])$"
 FILE_URL = re.compile(r"((?:sqlite|duckdb)[\w+]*:///)(.+)")
 _URL_PASSWORD = re.compile(r"://[^:/]*:(.*)@")
+_URL_SETTING = re.compile(r"[?&;]([^=&;]+)=([^&;]*)")
 SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|credential", re.IGNORECASE)
 
 
@@ -45,7 +45,7 @@ def _database_url(secret: SecretStr, info: ValidationInfo) -> SecretStr:
         # With an unescaped @ in it, drivers take the tail for a host name and quote that.
         for part in (password[1], *password[1].split("@")):
             protect(part)
-    for name, value in parse_qsl(url.partition("?")[2]):
+    for name, value in _URL_SETTING.findall(url):
         if SECRET_NAME.search(name):
             protect(value)
     if file := FILE_URL.fullmatch(url):

@@ -4,6 +4,9 @@ import pytest
 import sqlalchemy as sa
 import yaml
 
+from flows.drafting import _source_lines
+from psi_core.config.source import SourceConfig
+from psi_core.redaction import redact
 from tests.support.cli import psi_monitor
 from tests.support.postgres import PASSWORD
 
@@ -98,3 +101,11 @@ monitors:
     ran = psi_monitor("check", "-c", tmp_path / "psi.yaml")
     assert ran.status == 2
     assert all(cause in ran.err for cause in ("'timezone'", "monitors[0].period", "monitors[1].source"))
+
+
+@pytest.mark.parametrize("url", ["sc://127.0.0.1/;token=t0ken-of-spark", "postgresql:///risk?password=t0ken-of-pg"])
+def test_a_secret_among_a_urls_settings_stays_out_of_drafts_and_errors(url, tmp_path):
+    lines, _ = _source_lines(url, "loans", None, tmp_path)
+    assert "t0ken" not in "".join(lines)
+    SourceConfig(url=url, table="loans")
+    assert "t0ken" not in redact(f"cannot reach {url}")

@@ -14,6 +14,7 @@ from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.checks import feed_faults
 from psi_core.stats.measures import Measures
 from psi_core.stats.onset import find_onset
+from psi_core.stats.result import measure_together
 from psi_core.stats.segments import TOTAL
 from psi_core.stats.severity import AlertRule, Severity, level
 
@@ -57,6 +58,7 @@ def _factor_readings(monitor: Monitor, history: History, period: date, incidents
         if monitor.watches(result.factor) and _has_own_baseline(monitor, result):
             judged = replace(result, thresholds=monitor.config.thresholds_for(result.factor))
             by_subject.setdefault(Subject("drift", result.factor, result.segment), []).append(judged)
+    measure_together(result for results in by_subject.values() for result in results)
     for subject, results in by_subject.items():
         reading = _factor_reading(monitor, subject, results)
         if reading is None:

@@ -17,6 +17,7 @@ from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.monitoring.planning import Request
 from psi_core.monitoring.steps import Outcome, Watcher, run_monitor
 from psi_core.redaction import describe
+from psi_core.stats.result import measure_together
 
 T = TypeVar("T")
 
@@ -115,4 +116,6 @@ def stored_results(config: Config, summary: Summary, *, totals_only: bool = Fals
     if not done:
         return []
     with History(config.history.get_secret_value()) as history:
-        return [result for outcome in done for result in of(history, outcome.monitor, outcome)]
+        results = [result for outcome in done for result in of(history, outcome.monitor, outcome)]
+    measure_together(results)
+    return results

@@ -36,6 +36,7 @@ _COMMANDS: list[Callable[..., object]] = [
 ]
 for _command in _COMMANDS:
     app.command(_command)
+app.meta.suppress_keyboard_interrupt = False
 
 
 @app.meta.default

@@ -4,8 +4,10 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
@@ -18,6 +20,7 @@ from psi_core.stats.severity import AlertRule
 _COLOURS = {"stable": "green", "slight": "yellow", "moderate": "dark_orange", "severe": "bold red"}
 _CONTROL_CODES = dict.fromkeys([*range(32), *range(127, 160)], " ")
 _WIDTH_WHEN_PIPED = 160
+_MOST_ROWS_DRAWN = 500
 MAX_TABLE_ROWS = 60
 
 
@@ -40,21 +43,50 @@ def severity(name: str, note: str = "") -> Text:
 
 def table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A header that starts with > is of a column of numbers."""
+    cells = [list(map(_text, row)) for row in rows]
+    if len(cells) > _MOST_ROWS_DRAWN:
+        _print_padded(title, headers, cells)
+        return
     columns = [
         Column(header.lstrip(">"), justify="right" if header.startswith(">") else "left", overflow="fold")
         for header in headers
     ]
     drawn = Table(*columns, title=title and _text(title), title_justify="left", box=None, header_style="bold")
-    for row in rows:
-        drawn.add_row(*map(_text, row))
+    for row in cells:
+        drawn.add_row(*row)
     _console().print(drawn)
+
+
+def _print_padded(title: str | None, headers: Sequence[str], cells: Sequence[Sequence[Text]]) -> None:
+    """Rich takes a millisecond for a row, and a list this long is searched, not read."""
+    lines = [[header.lstrip(">") for header in headers], *([cell.plain for cell in row] for row in cells)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    print(_text(title).plain)
+    for line in lines:
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        print(*(p + c if h[0] == ">" else c + p for c, p, h in zip(line, pads, headers, strict=True)), sep="  ")
 
 
 def print_json(data: Any) -> None:
     sys.stdout.flush()
-    # JSON is UTF-8 whatever the terminal's encoding.
-    sys.stdout.buffer.write(json.dumps(data, ensure_ascii=False).encode() + b"\n")
+    sys.stdout.buffer.write(_encoded(data) + b"\n")
     sys.stdout.flush()
+
+
+def results_json(results: Sequence[Result]) -> None:
+    """Written a result at a time, since a long history as dictionaries takes gigabytes."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(b"[")
+    for number, result in enumerate(results):
+        # A copy, so that the bins that it works out are not kept.
+        sys.stdout.buffer.write(b",\n" * bool(number) + _encoded(copy(result).to_dict()))
+    sys.stdout.buffer.write(b"]\n")
+    sys.stdout.flush()
+
+
+def _encoded(data: Any) -> bytes:
+    """JSON is UTF-8 whatever the terminal's encoding."""
+    return json.dumps(data, ensure_ascii=False).encode()
 
 
 def results_table(results: Sequence[Result], rules: Sequence[AlertRule], *, limit: int | None = MAX_TABLE_ROWS) -> None:
@@ -64,7 +96,7 @@ def results_table(results: Sequence[Result], rules: Sequence[AlertRule], *, limi
     title = " ".join(value for name, value in keys[0].items() if name not in varying and name in ("monitor", "period"))
     rows = []
     for result, rule, key in list(zip(results, rules, keys, strict=True))[:limit]:
-        noise = result.severity != "stable" and not (result.p_value < rule.p_value and result.rows >= rule.min_rows)
+        noise = rule.is_noise(result.severity, result.p_value, result.rows)
         top = result.top_bins(1) if result.severity != "stable" else []
         moves = [
             f"{b.label} = {percent(b.share)} ({percent(b.baseline_share)} → {percent(b.current_share)})" for b in top

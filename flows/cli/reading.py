@@ -1,6 +1,7 @@
 """The commands that only read the history: history, explain and status."""
 
 from dataclasses import asdict
+from functools import cache
 from typing import Literal
 
 from flows.cli.options import DEFAULT_CONFIG, ConfigFile, Json, MonitorName, OptionalDay, now, open_for_reading
@@ -42,6 +43,7 @@ def history(
     from flows.cli import output
     from psi_core.history.baselines import read_baselines
     from psi_core.history.results import Selection, read_results
+    from psi_core.stats.result import measure_together
     from psi_core.stats.severity import level
 
     if start and end and start > end:
@@ -55,14 +57,15 @@ def history(
             raise InputError(f"The history has no factor '{name}'.{did_you_mean(name, known)}")
         for m in chosen:
             first, comparisons = start and m.calendar.period_of(start), [comparison] if comparison else None
-            for result in read_results(
-                database, Selection(m.name, None, first, end, factor, comparisons, not totals, all_versions)
-            ):
+            selection = Selection(m.name, None, first, end, factor, comparisons, not totals, all_versions)
+            stored, rule = read_results(database, selection), cache(m.rule)
+            measure_together(stored)
+            for result in stored:
                 if severity is None or level(result.severity) >= level(severity):
                     results.append(result)
-                    rules.append(m.rule(result.factor))
+                    rules.append(rule(result.factor))
     if json:
-        output.print_json([result.to_dict() for result in results])
+        output.results_json(results)
     elif results:
         output.results_table(results, rules, limit=None)
     elif start or end or comparison or severity:

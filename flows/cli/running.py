@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from flows.cli.options import (
     DEFAULT_CONFIG,
@@ -82,12 +82,13 @@ def backfill(
 def _perform(path: Path, request: "Request", monitor: str | None, direct: bool, json: bool, fail_on: Any) -> int:
     from flows.cli import output
     from flows.pipeline import stored_results
+    from psi_core.config.periods import PeriodLength
     from psi_core.monitoring.planning import requested_periods
 
     config = load_config(path)
     # Bad usage is refused before Prefect spends seconds on starting.
-    for chosen in config.select(monitor):
-        requested_periods(chosen, request, now())
+    shortest = min(config.select(monitor), key=lambda m: get_args(PeriodLength).index(m.calendar.length))
+    requested_periods(shortest, request, now())
     summary = perform(path, config, request, [monitor] if monitor else [], direct=direct)
     for outcome in summary.outcomes:
         if empty := outcome.no_data:
@@ -98,7 +99,7 @@ def _perform(path: Path, request: "Request", monitor: str | None, direct: bool, 
 
     results = stored_results(config, summary, totals_only=not json)
     if json:
-        output.print_json([result.to_dict() for result in results])
+        output.results_json(results)
     elif results:
         rules = {m.name: m.rule for m in config.select()}
         results.sort(key=lambda result: -result.psi)

@@ -79,7 +79,7 @@ def compare(
     for name, why in fitted.left_out.items():
         log.warning("Left out %s (%s).", name, why)
     if json:
-        output.print_json([result.to_dict() for result in results])
+        output.results_json(results)
     elif results:
         output.results_table(results, [AlertRule()] * len(results), limit=None)
         if len(results) == 1:

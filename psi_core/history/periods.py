@@ -50,16 +50,21 @@ def first_pending(history: History, monitor: Monitor) -> date | None:
 
 def write_periods(history: History, monitor: Monitor, records: Iterable[PeriodRecord], *, notify: bool) -> None:
     """Alerting's own columns are kept, since another process may be judging these periods."""
-    table = tables.periods
-    with history.transaction() as connection:
-        for record in records:
-            counted = {k: getattr(record, k) for k in ("row_count", "plan", "counted_at")}
-            counted["failures"] = {factor: redact(cause) for factor, cause in record.failures.items()}
-            update = table.update().where(*_of(monitor), table.c.period_start == record.period_start)
-            if not connection.execute(update.values(**counted, pending=table.c.pending + int(notify))).rowcount:
-                key = {"monitor": monitor.name, "period_length": monitor.calendar.length}
-                new = {"period_start": record.period_start, "pending": int(notify)}
-                connection.execute(table.insert(), key | counted | new)
+    table, c = tables.periods, tables.periods.c
+    rows = {
+        record.period_start: {k: getattr(record, k) for k in ("row_count", "plan", "counted_at")}
+        | {"failures": {factor: redact(cause) for factor, cause in record.failures.items()}}
+        for record in records
+    }
+    if not rows:
+        return
+    with history.transaction():
+        known = read_periods(history, monitor, min(rows), max(rows))
+        update = table.update().where(*_of(monitor), c.period_start == sa.bindparam("period"))
+        changed = [row | {"period": period} for period, row in rows.items() if period in known]
+        history.write(update.values(pending=c.pending + int(notify)), changed)
+        new = {"monitor": monitor.name, "period_length": monitor.calendar.length, "pending": int(notify)}
+        history.write(table.insert(), [row | new | {"period_start": p} for p, row in rows.items() if p not in known])
 
 
 def mark_judged(history: History, monitor: Monitor, record: PeriodRecord, verdict: Verdict) -> None:

@@ -180,9 +180,12 @@ class _Counting:
                 records[period] = PeriodRecord(period, rows, plan, failures, self.now)
         with self.history.transaction():
             store_counts(monitor, self.history, versions, periods, counted)
-            for period, record in records.items():
+            write_periods(self.history, monitor, records.values(), notify=self.request.notify)
+            if not self.request.notify:
                 # Alerting was waiting for these rows, so the next run must see them even if a backfill brought them.
-                before = stored.get(period, record)
-                awaited = before.verdict == "waiting" and before.row_count != record.row_count
-                write_periods(self.history, monitor, [record], notify=self.request.notify or awaited)
+                waiting = [
+                    stored[period] for period in periods if period in stored and stored[period].verdict == "waiting"
+                ]
+                arrived = [now for was in waiting if (now := records[was.period_start]).row_count != was.row_count]
+                write_periods(self.history, monitor, arrived, notify=True)
         return records

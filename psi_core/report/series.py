@@ -50,10 +50,9 @@ class Stretch:
     @cached_property
     def readings(self) -> list[Reading]:
         """Each entry's severity, unless too few rows stand behind it."""
-        is_real = replace(self.rule, severity="slight").is_met
         severities = map(self.last.thresholds.severity, self.measures.psi.tolist())
         scores = zip(severities, self.measures.p_value.tolist(), self.counts.sum(axis=1).tolist(), strict=True)
-        return [level if level == "stable" or is_real(level, p, rows) else "noise" for level, p, rows in scores]
+        return ["noise" if self.rule.is_noise(level, p, rows) else level for level, p, rows in scores]
 
 
 def read_series(

@@ -1,5 +1,6 @@
 """PSI and its companions, from counts. Bins run along the last axis, so many periods go at once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,6 +27,15 @@ class Measures:
 
     def __post_init__(self) -> None:
         check_epsilon(self.epsilon)
+
+    def lines(self) -> Iterator["Measures"]:
+        """Each line's own measures, already worked out, since NumPy takes as long for one line as for hundreds."""
+        names = ("psi", "p_value", "contributions", "drift_shares", "kl_current_baseline", "js_distance", "ks")
+        worked_out = {name: getattr(self, name) for name in names} | {"shares": self.shares.swapaxes(0, 1)}
+        for baseline, current, *values in zip(*self._counts, *worked_out.values(), strict=True):
+            line = Measures(baseline, current, self.epsilon)
+            vars(line).update(zip(worked_out, values, strict=True))
+            yield line
 
     @cached_property
     def _counts(self) -> Floats:
@@ -69,7 +79,7 @@ class Measures:
         """Without drift, PSI is this scale times a χ² with these degrees of freedom (Yurdakul 2018)."""
         return (1 / self._rows).sum(axis=0)[..., 0], np.count_nonzero(self._counts.sum(axis=0), axis=-1) - 1
 
-    @property
+    @cached_property
     def p_value(self) -> Floats:
         from scipy.special import chdtrc
 
@@ -83,7 +93,7 @@ class Measures:
         scale, freedom = self._noise
         return np.where(freedom > 0, chdtri(np.maximum(freedom, 1), p_value) * scale, 0.0)
 
-    @property
+    @cached_property
     def kl_current_baseline(self) -> Floats:
         return np.asarray((self._filled[1] * self.log_ratios).sum(axis=-1))
 
@@ -91,7 +101,7 @@ class Measures:
     def kl_baseline_current(self) -> Floats:
         return np.asarray(self.psi - self.kl_current_baseline)
 
-    @property
+    @cached_property
     def js_distance(self) -> Floats:
         """In base 2, so that it runs from 0 to 1."""
         from scipy.special import rel_entr
@@ -99,6 +109,6 @@ class Measures:
         divergence = rel_entr(self.shares, self.shares.mean(axis=0)).sum(axis=-1).mean(axis=0)
         return np.asarray(np.sqrt(np.maximum(divergence, 0) / np.log(2)))
 
-    @property
+    @cached_property
     def ks(self) -> Floats:
         return np.asarray(np.abs(np.cumsum(self.shares[1] - self.shares[0], axis=-1)).max(axis=-1))

@@ -1,5 +1,6 @@
 """One factor's drift: its PSI and the bins behind it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -146,3 +147,14 @@ class Result:
     def _repr_html_(self) -> str:
         bars = [(b.label, b.baseline_share, b.current_share, b.share) for b in self.bin_results]
         return display.bin_chart(self.headline, bars)
+
+
+def measure_together(results: Iterable[Result]) -> None:
+    """Works out many results' measures at once, which changes none of them and is many times faster."""
+    alike: dict[tuple[int, float | None], list[Result]] = {}
+    for result in results:
+        alike.setdefault((len(result.current.bins), result.epsilon), []).append(result)
+    for (_, epsilon), group in alike.items():
+        measures = Measures([r.baseline.bins for r in group], [r.current.bins for r in group], epsilon)
+        for result, line in zip(group, measures.lines(), strict=True):
+            vars(result)["measures"] = line

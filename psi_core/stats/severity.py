@@ -34,5 +34,9 @@ class AlertRule:
     p_value: float = 1e-4
     min_rows: int = 50
 
+    def is_noise(self, severity: Severity, p_value: float, rows: int) -> bool:
+        """Whether a PSI that is not stable may be no more than sampling noise."""
+        return severity != "stable" and not (p_value < self.p_value and rows >= self.min_rows)
+
     def is_met(self, severity: Severity, p_value: float, rows: int) -> bool:
-        return level(severity) >= level(self.severity) and p_value < self.p_value and rows >= self.min_rows
+        return level(severity) >= level(self.severity) and not self.is_noise(severity, p_value, rows)

@@ -101,6 +101,9 @@ class Source:
         except PsiError:
             raise
         except Exception as error:
+            # This is how DuckDB reports Ctrl-C, which is no failure of the source.
+            if "Query interrupted" in str(error):
+                raise KeyboardInterrupt from None
             failure = self._failure(error)
             if not self.config.file:
                 self.engine.close()

@@ -45,7 +45,9 @@ class Site:
 
     def __init__(self, folder, home):
         self.folder, self.home = folder, home
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PREFECT_", "PSI_", "PYTHONPATH"))}
+        # Without stored bytecode, each of the many processes would compile Prefect again.
+        dropped = ("PREFECT_", "PSI_", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         # conftest's DO_NOT_TRACK stays. The server's analytics are off here too, unless a test takes that away.
         self.env = inherited | {
             "PREFECT_HOME": str(home),

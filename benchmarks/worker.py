@@ -13,8 +13,8 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-_ENOUGH_SECONDS = 12
-_MOST_ROUNDS = 7
+# Up to seven rounds within the first budget, and up to three within the second.
+_BUDGETS = ((7, 5.0), (3, 20.0))
 
 
 def peak_megabytes() -> float:
@@ -32,7 +32,7 @@ def main(name: str, arguments: str) -> None:
     work = getattr(import_module(f"benchmarks.{module}"), function)(*json.loads(arguments))
     before = peak_megabytes()
     seconds: list[float] = []
-    while len(seconds) < _MOST_ROUNDS and sum(seconds) < _ENOUGH_SECONDS:
+    while any(len(seconds) < rounds and sum(seconds) < budget for rounds, budget in _BUDGETS):
         start = time.perf_counter()
         value = work()
         seconds.append(time.perf_counter() - start)

@@ -27,6 +27,7 @@ _KINDS: dict[str, TypeKind] = {
     "TIMESTAMP WITH TIME ZONE": "instant",
 }
 _BATCH_ROWS = 61_440
+_FILE_SETTINGS: dict[str, Any] = {"memory_limit": "600MB", "enable_external_file_cache": False}
 
 
 class DuckDb(Engine):
@@ -110,6 +111,9 @@ def _column_type(name: str) -> ColumnType:
 
 
 class Files(DuckDb):
+    # Here it only bounds how many columns are decoded at once.
+    max_aggregates = 1_200
+
     def __init__(
         self, config: SourceConfig, zone: ZoneInfo, date_column: str | None, wanted: Collection[str] | None
     ) -> None:
@@ -121,7 +125,9 @@ class Files(DuckDb):
         self._scratch = TemporaryDirectory(prefix="psi-monitor-")
         scratch, config = Path(self._scratch.name), self.config
         # On disk, so that a text file larger than memory spills.
-        connection = duckdb.connect(scratch / "rows.duckdb", config={"memory_limit": "600MB", **config.connect_args})
+        connection = duckdb.connect(scratch / "rows.duckdb", config=_FILE_SETTINGS | config.connect_args)
+        # A wide file is queried many times, and its footer takes long to parse.
+        connection.execute("SET parquet_metadata_cache = true")
         attach(
             self._opened(connection),
             config.path,

@@ -79,7 +79,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not readable text. Save it as UTF-8.")
     try:
         data = yaml.load(str(text), _Loader)
-    except yaml.YAMLError as error:
+    # The last three come from a tag such as !!int on what is no such value.
+    except (yaml.YAMLError, ValueError, AttributeError, KeyError) as error:
         # The library's own message quotes the line, which may hold a password.
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "not valid YAML")
         raise InputError(

@@ -16,6 +16,7 @@ from psi_core.stats.severity import AlertRule, Thresholds
 from psi_core.stats.spec import BinSpec
 
 AlertSeverity = Literal["slight", "moderate", "severe"]
+_CRON_FIELDS = 5
 _COMPARISON = re.compile(r"baseline|previous|last_week|(?:trailing|window)_([1-9]\d*)")
 
 
@@ -147,6 +148,8 @@ class MonitorConfig(Strict):
     @classmethod
     def _cron(cls, schedule: str) -> str:
         try:
+            if len(schedule.split()) != _CRON_FIELDS:
+                raise CronSimError("it needs five fields")
             CronSim(schedule, datetime.min)  # noqa: DTZ901 - only the syntax is checked
         except CronSimError as error:
             raise ValueError(f"'{schedule}' is not a cron schedule ({error}). Try '17 8 * * *'.") from None

@@ -25,7 +25,15 @@ def fingerprint(monitor: Monitor, factor: str) -> str:
     window = baseline and [baseline.start, baseline.end]
     # A query's select list changes whenever a factor is added; the rest of it chooses the rows.
     query = own and _SELECT_LIST.sub("", own.query or "").split()
-    sample = own and [own.file, own.table, query, own.where, [k for k, ours in own.rename.items() if ours == column]]
+    sample: object = own and [
+        own.file,
+        own.table,
+        query,
+        own.where,
+        [k for k, ours in own.rename.items() if ours == column],
+    ]
+    if not own and config.source.where:
+        sample = config.source.where.split()
     return digest(column, astuple(config.factor(factor).spec))[:_HALF] + digest(window, sample)[:_HALF]
 
 

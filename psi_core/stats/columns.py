@@ -146,8 +146,8 @@ def _encoded(column: Any) -> tuple[NDArray[Any], Any]:
     if pa.types.is_null(column.type):
         column = column.cast(pa.large_string())
     coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-    codes = coded.indices.cast(pa.int32()).fill_null(len(coded.dictionary))
-    return codes.to_numpy(), coded.dictionary
+    codes = coded.indices.cast(pa.int64()).fill_null(len(coded.dictionary)) if coded.null_count else coded.indices
+    return codes.to_numpy().astype(np.intp, copy=False), coded.dictionary
 
 
 def category_rows(column: Column) -> tuple[Any, NDArray[np.int64]]:

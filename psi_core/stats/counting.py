@@ -41,14 +41,17 @@ def _limit(value: float, values: Numbers) -> Any:
 def count_cells(grid: Grid, column: Column, groups: NDArray[np.intp] | None = None, size: int = 1) -> Cells:
     """Rows in each cell, one line for each of `size` groups; `groups` gives each row's."""
     if grid.binning.kind != "numeric":
-        cells = _category_cells(grid, column)
+        codes, cell_of_code = _category_cells(grid, column)
+        if groups is None:
+            rows = np.bincount(codes, minlength=len(cell_of_code))
+            return np.bincount(cell_of_code, rows, grid.size).astype(np.int64)[None]
+        cells = cell_of_code[codes]
     else:
         values, invalid = as_numbers(column)
         if groups is None:
             return _count_before_cuts(grid, values, 0 if invalid is None else int(invalid.sum()))
         cells = _numeric_cells(grid, values, invalid)
-    index = cells if groups is None else groups * grid.size + cells
-    return np.bincount(index, minlength=size * grid.size).reshape(size, grid.size)
+    return np.bincount(groups * grid.size + cells, minlength=size * grid.size).reshape(size, grid.size)
 
 
 def _blocks(values: Numbers) -> Iterator[Numbers]:
@@ -88,14 +91,14 @@ def _numeric_cells(grid: Grid, values: Numbers, invalid: NDArray[np.bool_] | Non
     return cells
 
 
-def _category_cells(grid: Grid, column: Column) -> NDArray[Any]:
+def _category_cells(grid: Grid, column: Column) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each row's code, and each code's cell."""
     if isinstance(column, np.ndarray) and not grid.categories:
         # Only missing or present is asked, so a million distinct numbers need no names.
-        return np.asarray(~np.isnan(column), np.intp)
+        return np.asarray(~np.isnan(column), np.intp), np.arange(2)
     codes, names = as_categories(column)
     known = pa.array([*grid.categories, ""], names.type)
-    cells: NDArray[Any] = pc.index_in(names, known).fill_null(len(known)).to_numpy()[codes]
-    return cells
+    return codes, pc.index_in(names, known).fill_null(len(known)).to_numpy()
 
 
 def frequent_categories(

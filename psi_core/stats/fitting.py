@@ -56,16 +56,24 @@ def infer_kind(column: Column, spec: BinSpec) -> FactorKind:
         raise UnfitError("unfit to monitor: it holds dates or times. Turn it into a number, such as an age in days.")
     if not is_text(column):
         return "numeric" if isinstance(column, np.ndarray) or _is_number_type(column.type) else "categorical"
+    wants_numbers = spec.kind == "numeric" or spec.edges is not None
+    # Where no value is a number, the rows of each need not be counted.
+    if not wants_numbers and pa.types.is_dictionary(column.type) and _has_no_number(column.dictionary):
+        return "categorical"
     names, rows = category_rows(column)
     values, invalid = text_numbers(names)
     numeric_rows, invalid_rows = rows[~np.isnan(values)].sum(), rows[invalid].sum()
-    if spec.kind == "numeric" or spec.edges is not None:
+    if wants_numbers:
         if invalid_rows > numeric_rows:
             raise InputError("most of its values are not numbers. Remove its `edges` or `kind: numeric`.")
         return "numeric"
     if numeric_rows < numbers.NUMERIC_SHARE * (numeric_rows + invalid_rows) or _are_codes(names, rows):
         return "categorical"
     return "numeric"
+
+
+def _has_no_number(names: pa.Array) -> bool:
+    return bool(len(names) and text_numbers(names.cast(pa.large_string()))[1].all())
 
 
 def _is_number_type(arrow_type: pa.DataType) -> bool:

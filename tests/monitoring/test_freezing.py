@@ -94,6 +94,7 @@ def test_the_baseline_may_leave_the_config_once_it_is_frozen(site):
         ("bins", lambda site: site.monitor["factors"]["age"].update(edges=[35]), {"age"}),
         ("bins", lambda site: site.monitor["factors"]["income"].update(special=[-1]), {"income"}),
         ("baseline", lambda site: site.monitor["baseline"].update(end=str(day(5))), {"age", "income", "product"}),
+        ("baseline", lambda site: site.monitor["source"].update(where="age > 20"), {"age", "income", "product"}),
         ("period", lambda site: site.monitor.update(period="week"), {"age", "income", "product"}),
         ("time zone", lambda site: site.settings.update(timezone="Europe/London"), {"age", "income", "product"}),
         ("cut-off", lambda site: site.settings.update(models=[{"name": "m", "score": "age", "cutoff": 35}]), {"age"}),

@@ -146,7 +146,12 @@ def _explain(ledger: Ledger, history: History, news: News) -> None:
     ]
     for incident, result in sorted(results, key=lambda pair: -pair[1].psi)[:_EXPLAINED]:
         explanation = explain(ledger.monitor, history, result)
-        # Without these, its first sentence would only repeat the notice.
-        adds = explanation.causes or explanation.drivers or explanation.onset not in (None, result.period)
+        # With no earlier period, segment or points to go on, its first sentence would only repeat the notice.
+        shape = explanation.onset_shape
+        adds = (
+            explanation.causes
+            or explanation.drivers
+            or (shape and (shape.position or explanation.onset != result.period))
+        )
         if adds and result.severity != "stable":
             news.why[incident] = {language: sentences(explanation, language)[0] for language in ("en", "zh")}

@@ -73,13 +73,14 @@ def test_a_feed_that_gets_worse_is_told_against_the_last_notice(lender):
     assert "Since the last notice · Below the baseline's minimum: 4% → 10% of rows\n" in lender.text
 
 
-def test_a_notice_says_why_only_when_that_adds_to_it(lender):
+def test_a_notice_carries_the_first_line_of_its_explanation(lender):
     lender.monitor["alerts"] = {"early_warning": False}
     lender.day(1)
     lender.day(2, income=0.28)
     assert lender.day(3, age=0.6, income=0.34) == ["opened age", "opened income"]
     age, income = lender.digests[0]["notices"]
-    assert (age["why"], str(lender.date(2)) in income["why"]) == (None, True)
+    assert age["why"] == f"The drift began abruptly in the period of {lender.date(3)}."
+        assert str(lender.date(2)) in income["why"]
 
 
 def test_low_volume_that_lasts_hides_drift_for_three_periods_only(lender):

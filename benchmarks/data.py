@@ -50,7 +50,9 @@ def dated(days: int, rows_a_day: int, factors: int, kind: str = "float") -> Iter
         index = np.arange(start, min(start + _ROW_GROUP, days * rows_a_day))
         rows = frame(len(index), factors, kind, seed=1 + start)
         table = pa.Table.from_pandas(rows, preserve_index=False).replace_schema_metadata()
-        table = table.append_column("dt", pa.array(np.datetime64(FIRST_DAY) + index // rows_a_day))
+        table = table.append_column(
+            "dt", pa.array(np.datetime64(FIRST_DAY) + (index // rows_a_day).astype("timedelta64[D]"))
+        )
         yield table.append_column("channel", pa.array(_GRADES[index * 7919 % 13 % 5]))
 
 

@@ -58,7 +58,7 @@ def applications(first_day: date, rows_a_day: int = 3_000, seed: int = 7) -> pa.
     )
     columns = {
         "application_id": np.arange(1, n + 1),
-        "applied_on": np.datetime64(first_day) + day,
+        "applied_on": np.datetime64(first_day) + day.astype("timedelta64[D]"),
         "channel": np.where(partner, "partner", pick(["app", "branch"], [0.7, 0.3])),
         **numbers,
         "term_months": pick([6, 12, 24, 36], [0.15, 0.4, 0.3, 0.15]),

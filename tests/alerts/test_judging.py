@@ -80,7 +80,7 @@ def test_a_notice_carries_the_first_line_of_its_explanation(lender):
     assert lender.day(3, age=0.6, income=0.34) == ["opened age", "opened income"]
     age, income = lender.digests[0]["notices"]
     assert age["why"] == f"The drift began abruptly in the period of {lender.date(3)}."
-        assert str(lender.date(2)) in income["why"]
+    assert str(lender.date(2)) in income["why"]
 
 
 def test_low_volume_that_lasts_hides_drift_for_three_periods_only(lender):

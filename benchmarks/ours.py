@@ -61,7 +61,13 @@ def pipeline(path: str, kind: str, first: int, last: int) -> Work:
         ordered = rows.assign(number=rows["factor"].str[1:].astype(int)).sort_values(["period_start", "number"])
         return list(ordered["psi"])
 
+    history = Path(path).with_name("psi-history.db")
+    fitted = history.read_bytes() if kind == "backfill" else None
+
     def work() -> Callable[[], list[float]]:
+        # Each round of a backfill fills an empty history, as the first does.
+        if fitted:
+            history.write_bytes(fitted)
         execute(path, kind, first, last)
         return stored
 

@@ -78,6 +78,7 @@ def scaling() -> None:
     """Ten times the rows, factors or days, from Parquet"""
     day = _from_parquet("1 day × 500k rows × 20 factors", 1, 500_000, 20)
     _from_parquet("ten times the rows", 1, 5_000_000, 20, against=day)
+    _from_parquet("forty times the rows", 1, 20_000_000, 20, against=day)
     _from_parquet("ten times the factors", 1, 500_000, 200, against=day)
     month = _from_parquet("30 days × 10k rows × 20 factors", 30, 10_000, 20)
     _from_parquet("ten times the days", 300, 10_000, 20, against=month)

@@ -127,7 +127,8 @@ class Spark(HiveQl):
         return f"TIMESTAMP '{utc:%Y-%m-%d %H:%M:%S}+00:00'"
 
     def count_if(self, condition: str) -> str:
-        return f"count_if({condition})"
+        # Spark's own count_if takes about half as long again.
+        return f"SUM(IF({condition}, 1L, 0L))"
 
     def is_nan(self, value: str, column: ColumnType) -> str | None:
         return f"isnan({value})" if column.is_float else None

@@ -45,7 +45,7 @@ def _change(
 ) -> list[str]:
     monitor = config.one(name)
     with History(config.history.get_secret_value()) as history:
-        with history.lock(f"monitor {monitor.name}"), open_source(monitor) as source:
+        with history.monitor_lock(monitor.name), open_source(monitor) as source:
             made = make(monitor, history, source)
         for factor, versions in made.versions.items():
             log.info("%s: %s is on baseline version %d.", monitor.name, factor, versions[-1].version)

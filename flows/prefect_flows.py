@@ -29,7 +29,7 @@ from psi_core.limits import MAX_NAME_LENGTH
 from psi_core.monitoring.freezing import Change
 from psi_core.monitoring.planning import Request
 from psi_core.monitoring.steps import Watcher
-from psi_core.redaction import describe
+from psi_core.redaction import describe_unforeseen
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -57,8 +57,7 @@ class Caller:
             return work()
         except Exception as error:
             self.error = error
-        kind = "" if isinstance(self.error, PsiError) else f"{type(self.error).__name__}: "
-        raise PsiError(kind + describe(self.error)) from None
+        raise PsiError(describe_unforeseen(self.error)) from None
 
 
 _caller: ContextVar[Caller | None] = ContextVar("caller", default=None)

@@ -45,3 +45,8 @@ def describe(error: BaseException) -> str:
         return redact(str(error))
     lines = redact(str(error)).strip().splitlines() or [type(error).__name__]
     return lines[0][:_MESSAGE_LENGTH]
+
+
+def describe_unforeseen(error: BaseException) -> str:
+    """`describe`, led by the exception's class unless it is one of ours, whose message stands alone."""
+    return describe(error) if isinstance(error, PsiError) else f"{type(error).__name__}: {describe(error)}"

@@ -14,7 +14,7 @@ from flows.cli import alerting, baselines, reading, reports, running, scheduling
 from flows.cli.logs import set_up_logging
 from flows.prefect_settings import apply_defaults
 from psi_core.errors import InputError, PsiError
-from psi_core.redaction import describe, redact
+from psi_core.redaction import describe, describe_unforeseen, redact
 
 FAILED, BAD_INPUT = 1, 2
 
@@ -58,7 +58,7 @@ def _with_logging(
     except Exception as error:
         known = isinstance(error, PsiError | OSError)
         hint = "" if known or debug else " Run again with --debug for the traceback."
-        log.error("%s%s%s", "" if known else f"{type(error).__name__}: ", describe(error), hint)
+        log.error("%s%s", describe(error) if known else describe_unforeseen(error), hint)
         if debug:
             print(redact(traceback.format_exc()), file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else FAILED

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -138,6 +138,10 @@ class History:
                 time.sleep(_LOCK_POLL_SECONDS)
             held.callback(free)
             yield
+
+    def monitor_lock(self, monitor: str) -> AbstractContextManager[None]:
+        """Runs, backfills and baseline changes of one monitor take turns."""
+        return self.lock(f"monitor {monitor}")
 
     def _lock_calls(self, name: str) -> tuple[Callable[[], bool], Callable[[], None]]:
         # MySQL's locks are shared by all the databases of a server.

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Protocol, TypeVar
 
 from psi_core.config.project import Monitor
-from psi_core.errors import InputError, PsiError, WarehouseError
+from psi_core.errors import InputError, WarehouseError
 from psi_core.history.baselines import BaselineVersion
 from psi_core.history.database import History
 from psi_core.history.periods import PeriodRecord, read_monitor, read_periods, update_monitor, write_periods
@@ -21,7 +21,7 @@ from psi_core.monitoring.samples import open_source
 from psi_core.monitoring.scoring import store_counts
 from psi_core.monitoring.staleness import PERIODS_A_QUERY, stale_periods
 from psi_core.monitoring.versions import digest, version_for
-from psi_core.redaction import describe
+from psi_core.redaction import describe_unforeseen
 from psi_core.warehouse.counting import Wanted, count
 from psi_core.warehouse.source import Source
 
@@ -63,7 +63,7 @@ class Outcome:
 def run_monitor(monitor: Monitor, history: History, request: Request, now: datetime, watcher: Watcher) -> Outcome:
     """Does all that it can, and reports failures in the outcome so that other monitors go on."""
     outcome = Outcome(monitor)
-    with history.lock(f"monitor {monitor.name}"):
+    with history.monitor_lock(monitor.name):
         began = time.monotonic()
         run = start_run(history, monitor.name, request.kind, digest(monitor.config.model_dump_json()), now)
         statements: list[str] = []
@@ -85,9 +85,7 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
                     )
         except Exception as error:
             log.debug("%s failed", monitor.name, exc_info=True)
-            outcome.error = (
-                describe(error) if isinstance(error, PsiError) else f"{type(error).__name__}: {describe(error)}"
-            )
+            outcome.error = describe_unforeseen(error)
             outcome.bad_input = isinstance(error, InputError)
         finished = now + timedelta(seconds=time.monotonic() - began)
         finish_run(history, run, "\n".join(outcome.problems) or None, statements, finished)

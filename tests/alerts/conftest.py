@@ -21,10 +21,10 @@ from flows import pipeline
 from flows.cli import main
 from flows.cli.logs import OUR_LOGGERS
 from flows.cli.options import load_config
+from flows.demo.receivers import free_port
 from psi_core.history.database import History
 from psi_core.monitoring.planning import Request
 from tests.support.absent import absent
-from tests.support.mailbox import free_port
 from tests.support.services import FakeWebhook
 
 

@@ -8,8 +8,9 @@ import pytest
 
 from alerts.delivery import deliver
 from alerts.sample import sample_digest
+from flows.demo.receivers import free_port
 from psi_core.history import alerting
-from tests.support.mailbox import FakeSmtp, free_port
+from tests.support.mailbox import FakeSmtp
 from tests.support.services import (
     ACCEPT_THEN_HANG,
     DROP,

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.postgres import free_port
+from flows.demo.receivers import free_port
 from tests.support.prefect_site import Site, day, eventually, monitor
 from tests.support.services import HANG, TOKEN, Answer, FakeWebhook
 

@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 
 import tenacity
 
+from flows.demo.receivers import free_port
 from psi_core.config.source import SourceConfig
 from psi_core.warehouse.engines import engine_for
 from tests.support.absent import absent
-from tests.support.postgres import free_port
 
 
 class SparkServers:

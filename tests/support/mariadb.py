@@ -9,8 +9,8 @@ from pathlib import Path
 
 import tenacity
 
+from flows.demo.receivers import free_port
 from tests.support.absent import absent
-from tests.support.postgres import free_port
 
 PASSWORD = "maria-s3cret-pw"
 

@@ -2,21 +2,15 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
 from pathlib import Path
 
+from flows.demo.receivers import free_port
 from tests.support.absent import absent
 
 PASSWORD = "pg-s3cret-pw"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Postgres:

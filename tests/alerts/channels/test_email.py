@@ -10,8 +10,9 @@ import pytest
 
 from alerts.channels import DeliveryError
 from alerts.sample import sample_digest
+from flows.demo.receivers import free_port
 from tests.support.absent import absent
-from tests.support.mailbox import FakeSmtp, free_port
+from tests.support.mailbox import FakeSmtp
 from tests.support.services import HANG
 
 A, B, C = TO = ["a@example.com", "b@example.com", "c@example.com"]

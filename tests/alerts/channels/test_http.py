@@ -9,8 +9,9 @@ import pytest
 import standardwebhooks
 
 from alerts.channels import DeliveryError
+from flows.demo.receivers import free_port
 from tests.support import services
-from tests.support.mailbox import certified, free_port
+from tests.support.mailbox import certified
 from tests.support.services import FAKES, TOKEN, Answer, FakeDingTalk, FakeFeishu, FakeWebhook
 
 ROBOTS = ["dingtalk", "feishu", "wecom", "slack", "teams"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy.exc import DBAPIError
 
 from alerts.incidents.causes import with_causes
-from alerts.incidents.incident import LOCK, Incident, load_incidents, save_incidents
+from alerts.incidents.incident import Incident, load_incidents, save_incidents
 from alerts.incidents.judging import update_incidents
 from alerts.message import MonitorState, Notice
 from alerts.outbox.digests import News, queue_digests
@@ -16,7 +16,7 @@ from alerts.settings import AlertConfig
 from psi_core.config.project import Monitor
 from psi_core.errors import HistoryError
 from psi_core.failures import Failure
-from psi_core.history.alerting import active_silences, log_action
+from psi_core.history.alerting import INCIDENTS_LOCK, active_silences, log_action
 from psi_core.history.database import History
 from psi_core.history.incidents import Handling, Held, last_incident_id
 from psi_core.history.owners import monitors_of_others
@@ -41,7 +41,7 @@ class Raised(NamedTuple):
 def raise_alerts(config: AlertConfig, history: History, runs: Sequence[MonitorRun], now: datetime) -> Raised:
     """Cursor, incidents and outbox commit together, so a crash before then only delays the alerts."""
     today = config.select()[0].calendar.today(now)
-    with history.lock(LOCK), history.transaction():
+    with history.lock(INCIDENTS_LOCK), history.transaction():
         ids, silences, news = count(last_incident_id(history) + 1), active_silences(history, now), News()
 
         def is_silenced(incident: Incident) -> bool:

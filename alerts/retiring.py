@@ -2,19 +2,19 @@
 
 from datetime import datetime
 
-from alerts.incidents.incident import LOCK, load_incidents, save_incidents
+from alerts.incidents.incident import load_incidents, save_incidents
 from alerts.incidents.lifecycle import close
 from alerts.outbox.digests import digest_for
 from alerts.settings import AlertConfig
 from psi_core.errors import InputError
-from psi_core.history.alerting import enqueue, log_action
+from psi_core.history.alerting import INCIDENTS_LOCK, enqueue, log_action
 from psi_core.history.database import History
 from psi_core.history.owners import departed_monitors
 from psi_core.history.periods import update_monitor
 
 
 def retire_monitor(config: AlertConfig, history: History, monitor: str, author: str, now: datetime) -> int:
-    with history.lock(LOCK), history.transaction():
+    with history.lock(INCIDENTS_LOCK), history.transaction():
         if monitor not in departed_monitors(history, config):
             raise InputError(f"'{monitor}' is no monitor that has left this config with open incidents.")
         update_monitor(history, monitor, config_file=config.file)

@@ -68,12 +68,16 @@ def execute_file(
     found: Salvage, request: Request, now: datetime, names: Sequence[str] = (), step: Steps = Steps()
 ) -> RunSummary:
     """Runs the monitors that a config's errors leave, and tells of the errors. Raises if they leave none."""
-    faults, healthy = found.faults(names), found.healthy(names)
-    if found.error and not (healthy and found.config.monitors):
-        give_up(found, names, found.error, request, now)
+    require_a_healthy_monitor(found, names, request, now)
+    faults = found.faults(names)
     if found.error and not faults:
         log.warning("%s", found.error)
-    return execute(found.config, request, now, healthy, step, faults)
+    return execute(found.config, request, now, found.healthy(names), step, faults)
+
+
+def require_a_healthy_monitor(found: Salvage, names: Sequence[str], request: Request, now: datetime) -> None:
+    if found.error and not (found.config.monitors and found.healthy(names)):
+        give_up(found, names, found.error, request, now)
 
 
 def give_up(found: Salvage, names: Sequence[str], error: PsiError, request: Request, now: datetime) -> NoReturn:

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from flows.prefect_settings import apply_defaults
 from psi_core.config.loading import load_for_reading
-from psi_core.config.periods import PeriodLength, parse_day
+from psi_core.config.periods import parse_day
 from psi_core.config.project import ProjectConfig
 from psi_core.config.values import parse_duration, require_unit
 from psi_core.errors import InputError, PsiError, require_in_order
@@ -23,11 +23,11 @@ from psi_core.history import alerting
 from psi_core.history.baselines import BaselineVersion, read_baselines
 from psi_core.history.database import History, open_history
 from psi_core.history.incidents import IncidentSummary, read_incidents
-from psi_core.history.owners import departed_monitors, monitors_of_others, read_owner
+from psi_core.history.owners import departed_monitors, monitors_of_others
 from psi_core.history.replaced import Replacement, read_replacements
 from psi_core.history.results import Selection
 from psi_core.runs.health import Health, health
-from psi_core.runs.planning import Request, requested_periods
+from psi_core.runs.planning import Request
 from psi_core.stats.comparisons import parse_comparison
 from psi_core.stats.severity import SEVERITIES, Severity, level
 from psi_core.verdicts.judge import Judge
@@ -127,26 +127,9 @@ class Project:
         return self._execute(request, monitor, direct=direct)
 
     def _execute(self, request: Request, monitor: str | None, *, direct: bool) -> Run:
-        from flows.pipeline import execute_file, give_up
-        from flows.salvage import salvage
+        from flows.starting import start_run
 
-        found, names = salvage(self.path), _names(monitor)
-        config = found.config
-        if found.error and not (config.monitors and found.healthy(names)):
-            give_up(found, names, found.error, request, self._now())
-        # Bad usage is refused before Prefect spends seconds on starting.
-        shortest = min(config.select(monitor), key=lambda m: get_args(PeriodLength).index(m.calendar.length))
-        requested_periods(shortest, request, self._now())
-        if direct:
-            summary = execute_file(found, request, self._now(), names)
-        else:
-            from flows.scheduling.calling import call_run
-            from flows.scheduling.server import NoServerError
-
-            try:
-                summary = call_run(self.path, request, names)
-            except NoServerError as error:
-                give_up(found, names, error, request, self._now())
+        config, summary = start_run(self.path, request, _names(monitor), self._now(), direct=direct)
         return Run(summary, partial(self._results_of, config, summary))
 
     def _results_of(self, config: "Config", summary: "RunSummary", *, totals: bool = True) -> Records[StoredEntry]:
@@ -161,15 +144,12 @@ class Project:
 
     def serve(self, *, port: int = 4200, limit: int = 2, name: str | None = None, replace: bool = False) -> None:
         """Run each monitor on its schedule, until stopped."""
-        from flows.pipeline import give_up
-        from flows.salvage import salvage
+        from flows.starting import whole_config
 
-        found = salvage(self.path)
-        if found.error:
-            give_up(found, (), found.error, Request("run"), self._now())
+        config = whole_config(self.path, self._now())
         from flows.scheduling.serving import serve
 
-        serve(found.config, self.path, name=name or self.path.stem, port=port, limit=limit, replace=replace)
+        serve(config, self.path, name=name or self.path.stem, port=port, limit=limit, replace=replace)
 
     def deploy(self, *, pool: str = "psi-monitor", name: str | None = None, replace: bool = False) -> list[str]:
         """Register the schedules and flows with a Prefect work pool, and give the deployments' names."""
@@ -444,15 +424,10 @@ class Project:
 
     def erase(self, name: str, *, monitor: str | None = None) -> None:
         """Delete for good all that the history holds of a factor or a segment column, also of a former monitor."""
-        from alerts.incidents.incident import LOCK
         from psi_core.history.erasing import erase
 
         with self._opened() as (config, history):
-            chosen = monitor or config.one().name
-            if chosen in monitors_of_others(history, config) and read_owner(history, chosen).config_file:
-                raise InputError(f"The monitor {chosen} belongs to another config.")
-            with history.monitor_lock(chosen), history.lock(LOCK):
-                erase(history, chosen, name)
+            erase(history, config, monitor or config.one().name, name)
 
     def retire(self, monitor: str, *, by: str | None = None) -> int:
         """Close the incidents of a monitor that has left the config, and say how many there were."""

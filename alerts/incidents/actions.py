@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import get_args
 
-from alerts.incidents.incident import LOCK, Incident, load_incidents, save_incidents
+from alerts.incidents.incident import Incident, load_incidents, save_incidents
 from psi_core.config.project import Monitor
 from psi_core.config.values import matches
 from psi_core.errors import InputError, did_you_mean
 from psi_core.history import alerting
+from psi_core.history.alerting import INCIDENTS_LOCK
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, Kind, read_incidents
@@ -54,7 +55,7 @@ class Actor:
     ) -> list[IncidentSummary]:
         if not targets:
             raise InputError("Name incidents by number or by factor, or '*' for all.")
-        with self.history.lock(LOCK), self.history.transaction():
+        with self.history.lock(INCIDENTS_LOCK), self.history.transaction():
             open_now = [i for m in self.monitors for i in load_incidents(self.history, m.name) if i.is_open]
             chosen: dict[int, Incident] = {}
             for target in targets:

@@ -9,9 +9,6 @@ from psi_core.history.database import History
 from psi_core.history.incidents import IncidentRecord, Stored, read_documents, write_incident
 from psi_core.stats.bins import Counts
 
-# Held by whoever changes incidents.
-LOCK = "alerts"
-
 
 class Notified(Stored):
     notice: Notice | None = None

@@ -10,6 +10,8 @@ from psi_core.config.values import matches
 from psi_core.history.database import History
 from psi_core.history.tables import alert_log, marks, outbox, silences
 
+# Held by whoever changes incidents.
+INCIDENTS_LOCK = "alerts"
 # Held by whoever sends or discards messages.
 OUTBOX_LOCK = "outbox"
 

@@ -6,16 +6,25 @@ from typing import Any
 import sqlalchemy as sa
 
 from psi_core.config.own_factors import OWNED
+from psi_core.config.project import ProjectConfig
 from psi_core.errors import InputError, did_you_mean
 from psi_core.history import tables
-from psi_core.history.alerting import OUTBOX_LOCK
+from psi_core.history.alerting import INCIDENTS_LOCK, OUTBOX_LOCK
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
+from psi_core.history.owners import monitors_of_others, read_owner
 from psi_core.history.periods import read_monitor, write_left_out
 
 
-def erase(history: History, monitor: str, name: str) -> None:
-    """Models' own copies go too. Call it while holding the locks of the monitor and of its incidents."""
+def erase(history: History, config: ProjectConfig, monitor: str, name: str) -> None:
+    """Models' own copies go too. The monitor may have left the config, but may not belong to another."""
+    if monitor in monitors_of_others(history, config) and read_owner(history, monitor).config_file:
+        raise InputError(f"The monitor {monitor} belongs to another config.")
+    with history.monitor_lock(monitor), history.lock(INCIDENTS_LOCK):
+        _erase(history, monitor, name)
+
+
+def _erase(history: History, monitor: str, name: str) -> None:
     baselines, left_out = read_baselines(history, monitor), dict(read_monitor(history, monitor).left_out)
     columns = {column for versions in baselines.values() for version in versions for column in version.segments}
     known = {*baselines, *columns, *left_out}

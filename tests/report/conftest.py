@@ -173,7 +173,7 @@ def visit(browser):
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
         page.goto(path.as_uri() + fragment)
-        page.wait_for_selector(".volume .main-svg")
+        page.wait_for_selector(".plot")
         return page
 
     yield open_page

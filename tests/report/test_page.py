@@ -27,7 +27,7 @@ def row_of(page, factor):
 def opened(page, factor):
     row = row_of(page, factor)
     row.locator(".name").click()
-    row.locator(".missing .main-svg").first.wait_for()
+    row.locator(".missing .plot").first.wait_for()
     return row
 
 
@@ -116,11 +116,11 @@ def test_drill_down_is_drawn_on_demand_for_the_chosen_period(visit, report, rows
     shares = [percent(top.baseline_share), percent(top.current_share)]
     cells = page.locator(".ranked tbody tr").first.locator("td").all_inner_texts()
     assert [*cells[:3], cells[4]] == [top.label, *shares, f"{top.share:.0%}"]
-    expect(page.locator(".detail .js-plotly-plot")).to_have_count(4)
+    expect(page.locator(".detail .chart")).to_have_count(4)
     expect(page.locator(".segments .badge")).to_have_text(["Stable", "Stable"])
     page.get_by_label("Period").select_option(label="2026-02-09")
     expect(page.locator(".summary .badge")).to_have_text("Stable")
-    point = page.locator(".trend .scatterlayer .point").last
+    point = page.locator(".trend circle").last
     point.scroll_into_view_if_needed()
     point.click(force=True)
     expect(page.locator(".detail option:checked")).to_have_text("2026-03-20")
@@ -132,14 +132,11 @@ def test_names_from_data_stay_text_in_the_page_and_its_charts(visit, report, row
     page = visit(report)
     row = opened(page, markup)
     expect(row.locator(".name")).to_have_text(markup)
-    assert set(row.locator(".comparison .xtick text").all_text_contents()) == values
-    assert set(row.locator(".shares .legendtext").all_text_contents()) == values
+    assert set(row.locator(".comparison .bin-label").all_text_contents()) == values
+    assert set(row.locator(".shares .legend span").all_text_contents()) == values
     assert set(row.locator(".ranked td.text").all_inner_texts()) == values
-    row.locator(".comparison").evaluate(
-        "node => Plotly.Fx.hover(node, [{curveNumber: 1, pointNumber: node.data[1].hovertext.findIndex("
-        "text => text.includes('bold'))}])"
-    )
-    expect(row.locator(".comparison .hovertext")).to_contain_text("<b>bold</b>")
+    row.locator(".shares .plot").hover()
+    expect(page.locator("#tip")).to_contain_text("<b>bold</b>")
     expect(row.locator(".segments")).to_contain_text(f"channel = {markup}")
     expect(page.locator(".baselines")).to_contain_text(markup)
     expect(page.locator(".problem .why").nth(1)).to_contain_text(f"channel={markup} growing")

@@ -59,7 +59,7 @@ def test_the_default_range_is_366_periods_widened_to_a_whole_quarter(new_site):
 def test_500_factors_over_365_days_stay_small_and_usable(new_site, visit, tmp_path):
     fill(site := new_site(), 500, 365)
     path = site.report(tmp_path / "report.html", now=NOW)
-    assert path.stat().st_size < 15_000_000
+    assert path.stat().st_size < 10_000_000
     page = visit(path)
     expect(page.locator("h1")).to_have_text("50 of 500 factors need attention")
     expect(page.locator("#attention")).to_contain_text("40 more")
@@ -73,4 +73,4 @@ def test_500_factors_over_365_days_stay_small_and_usable(new_site, visit, tmp_pa
     page.get_by_role("searchbox").fill("_490")
     page.locator(".factor:visible .name").click()
     expect(page.locator(".story")).to_contain_text("2025-07-02")
-    expect(page.locator(".trend .scatterlayer .point")).to_have_count(365)
+    assert page.locator(".trend path.line").get_attribute("d").count("L") == 364

@@ -1,14 +1,11 @@
 "use strict";
 // Builds and formats what the page shows. Text goes in as text nodes only, never as markup.
 
-const { words, states } = JSON.parse(document.getElementById("shared").textContent);
-const stateOf = Object.fromEntries(Object.entries(states).map(([state, letter]) => [letter, state]));
-const theme = getComputedStyle(document.documentElement);
-const colour = (name) => theme.getPropertyValue(`--${name}`).trim();
+const words = JSON.parse(document.getElementById("words").textContent);
 
 const say = (key, values) => words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const whole = (n) => n.toLocaleString("en-US");
+const whole = (n) => n.toLocaleString("en-US", { maximumFractionDigits: 6 });
 const fixed = (psi) => (psi === null ? "–" : psi.toFixed(3));
 
 // The formats are those of psi_core/wording/formats.py.
@@ -19,6 +16,8 @@ function percent(share) {
   const options = { maximumFractionDigits: distance < 0.0995 ? 1 : 0, roundingMode: "halfEven" };
   return `${(share * 100).toLocaleString("en-US", options)}%`;
 }
+
+const rate = (share) => `${(100 * share).toFixed(share < 0.01 ? 2 : 1)}%`;
 
 function signed(value, digits) {
   if (value === null) return "–";
@@ -41,8 +40,29 @@ function table(className, columns, lines) {
   return element("table", `grid ${className}`, element("thead", "", head), element("tbody", "", ...lines.map(row)));
 }
 
-// As many of the axis's ticks as fit, evenly thinned.
-function ticksFor(axis, width) {
-  const step = Math.ceil(axis.ticks.length / Math.max(2, Math.floor(width / 96)));
-  return axis.ticks.filter((_, i) => i % step === 0);
+function styled(node, properties) {
+  for (const [name, value] of Object.entries(properties)) node.style.setProperty(name, value);
+  return node;
+}
+
+// Which of `count` equal columns of the node the pointer is over.
+function columnAt(node, { clientX }, count) {
+  const { left, width } = node.getBoundingClientRect();
+  return Math.max(0, Math.min(count - 1, Math.floor((count * (clientX - left)) / width)));
+}
+
+// Shows `text(event)` by the pointer while it is over the node. A finger leaves when it is lifted, so no tip sticks.
+function showTips(node, text) {
+  const tip = document.getElementById("tip");
+  let isOver = false;
+  async function show(event) {
+    isOver = true;
+    tip.textContent = await text(event);
+    tip.hidden = !isOver;
+    const left = Math.max(4, Math.min(event.clientX - tip.offsetWidth / 2, innerWidth - tip.offsetWidth - 20));
+    styled(tip, { left: `${left}px`, top: `${Math.max(4, event.clientY - tip.offsetHeight - 14)}px` });
+  }
+  node.addEventListener("pointerdown", show);
+  node.addEventListener("pointermove", show);
+  node.addEventListener("pointerleave", () => ([isOver, tip.hidden] = [false, true]));
 }

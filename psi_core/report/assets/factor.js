@@ -88,46 +88,33 @@ async function showFactor(row, axis, column = Infinity) {
   const { stretches, entries, sentences = [], segments = [] } = await detailOf(row);
   const panel = element("div", "detail");
   const old = row.querySelector(".detail");
-  old?.querySelectorAll(".chart").forEach(Plotly.purge);
   old ? old.replaceWith(panel) : row.append(panel);
   if (!entries.length) return panel.append(words.no_results);
 
   const latest = axis.labels[entries.at(-1).column];
-  const chart = (name) => element("div", `chart ${name}`);
-  const [trend, comparison, shares, missing, approval] = ["trend", "comparison", "shares", "missing", "approval"].map(chart);
-  const [ranked, summary] = [element("div", ""), element("span", "summary")];
-  const select = periodChoice(axis, entries, Math.max(0, entries.findLastIndex((entry) => entry.column <= column)));
+  const at = Math.max(0, entries.findLastIndex((entry) => entry.column <= column));
+  const [select, summary, figures] = [periodChoice(axis, entries, at), element("span", "summary"), element("div", "figures")];
   const scored = stretches.filter((s) => s.passRates.length);
-  const figures = element("div", "figures",
-    figure(words.trend, trend), figure(words.compare, comparison), figure(words.shares, shares),
-    figure(words.ranked, ranked), figure(words.missing_rate, missing));
-  if (scored.length) figures.append(figure(words.approval, approval));
-  if (segments.length) {
-    const hint = element("small", "", words.segments_hint);
-    figures.append(figure(say("segments", { period: latest }), segmentTable(segments), hint));
-  }
   if (sentences.length) panel.append(element("p", "story", element("b", "", latest), " ", sentences.join(words.sentence_gap)));
   panel.append(element("div", "choice", select, summary), figures);
 
-  let version;
   function showPeriod() {
     const entry = entries[select.value];
     const { stretch, i } = entry;
-    const figures = { psi: fixed(stretch.psi[i]), rows: whole(stretch.rows[i]), floor: fixed(stretch.floor[i]) };
-    summary.replaceChildren(badge(stretch.states[i]), " ", say("summary", { ...figures, version: stretch.version }));
-    ranked.replaceChildren(rankedBins(binsOf(entry)));
-    drawTrend(trend, axis, stretches, entry.column);
-    drawComparison(comparison, binsOf(entry));
-    if (version !== stretch.version) drawShares(shares, axis, stretches.filter((s) => s.version === stretch.version));
-    version = stretch.version;
+    const numbers = { psi: fixed(stretch.psi[i]), rows: whole(stretch.rows[i]), floor: fixed(stretch.floor[i]) };
+    summary.replaceChildren(badge(stretch.states[i]), " ", say("summary", { ...numbers, version: stretch.version }));
+    const pick = (column) => showFactor(row, axis, column);
+    figures.replaceChildren(
+      figure(words.trend, trendChart(axis, stretches, [{ kind: "chosen", first: entry.column }], pick)),
+      figure(words.compare, comparisonChart(binsOf(entry))),
+      figure(words.shares, sharesChart(axis, stretches.filter((s) => s.version === stretch.version))),
+      figure(words.ranked, rankedBins(binsOf(entry))),
+      figure(words.missing_rate, rateChart("missing", axis, stretches, (s, i) => s.missing[i] / s.rows[i], (s) => s.baselineMissing / sum(s.baseline))),
+    );
+    if (scored.length) figures.append(figure(words.approval, rateChart("approval", axis, scored, (s, i) => s.passRates[i], (s) => s.baselinePassRate)));
+    if (segments.length) figures.append(figure(say("segments", { period: latest }), segmentTable(segments), element("small", "", words.segments_hint)));
     row.dataset.column = entry.column;
   }
   showPeriod();
-  drawRate(missing, axis, stretches, (s) => s.missing.map((n, i) => n / s.rows[i]), (s) => s.baselineMissing / sum(s.baseline));
-  if (scored.length) drawRate(approval, axis, scored, (s) => s.passRates, (s) => s.baselinePassRate);
   select.addEventListener("change", showPeriod);
-  trend.on("plotly_click", ({ points: [point] }) => {
-    select.value = entries.findIndex((e) => e.stretch === stretches[point.data.meta] && e.i === point.pointIndex);
-    showPeriod();
-  });
 }

@@ -1,8 +1,9 @@
 // The heat map: its strips, search, sorting, and the opening of factors.
 
 const FIRST_ROWS = 40;
-const STATE_COLOURS = Object.fromEntries(Object.entries(stateOf).map(([letter, state]) => [letter, colour(state)]));
-const tip = document.getElementById("tip");
+const stateOf = JSON.parse(document.getElementById("states").textContent);
+const theme = getComputedStyle(document.documentElement);
+const STATE_COLOURS = Object.fromEntries(Object.entries(stateOf).map(([letter, state]) => [letter, theme.getPropertyValue(`--${state}`)]));
 
 // One pixel for each period, which the styles stretch.
 function paintStrip(row) {
@@ -16,16 +17,6 @@ function paintStrip(row) {
     const thin = ["no_data", "failed"].includes(stateOf[run[1]]);
     pen.fillRect(run.index, thin ? 1 : 0, run[0].length, thin ? 1 : 3);
   }
-}
-
-function drawTicks(node, axis) {
-  const place = ([at, label]) => {
-    const tick = element("span", "", label);
-    tick.style.left = `${(100 * at) / axis.labels.length}%`;
-    return tick;
-  };
-  const fits = ([at, label]) => (1 - at / axis.labels.length) * node.clientWidth > 7 * label.length;
-  node.replaceChildren(...ticksFor(axis, node.clientWidth).filter(fits).map(place));
 }
 
 function listRows(section, rows) {
@@ -72,23 +63,19 @@ function listRows(section, rows) {
 
 function wireRow(row, axis) {
   const strip = row.querySelector(".strip");
-  const columnAt = ({ offsetX }) => Math.max(0, Math.min(strip.width - 1, Math.floor((offsetX / strip.clientWidth) * strip.width)));
   row.addEventListener("toggle", () => row.open && showFactor(row, axis, row.dataset.column));
   strip.addEventListener("click", (event) => {
-    row.dataset.column = columnAt(event);
+    row.dataset.column = columnAt(strip, event, strip.width);
     if (!row.open) return;
     event.preventDefault();
     showFactor(row, axis, row.dataset.column);
   });
-  strip.addEventListener("mousemove", async (event) => {
-    const column = columnAt(event);
+  showTips(strip, async (event) => {
+    const column = columnAt(strip, event, strip.width);
     const entry = (await detailOf(row)).entries.findLast((found) => found.column === column);
     const psi = entry ? ` · PSI ${fixed(entry.stretch.psi[entry.i])}` : "";
-    tip.textContent = `${axis.labels[column]} · ${words[stateOf[row.dataset.strip[column]]]}${psi}`;
-    Object.assign(tip.style, { left: `${event.clientX}px`, top: `${event.clientY}px` });
-    tip.hidden = !strip.matches(":hover");
+    return `${axis.labels[column]} · ${words[stateOf[row.dataset.strip[column]]]}${psi}`;
   });
-  strip.addEventListener("mouseleave", () => (tip.hidden = true));
 }
 
 // A link to #monitor/factor opens that factor, even if a search or the cap hides it.
@@ -108,17 +95,9 @@ for (const section of document.querySelectorAll(".monitor")) {
   }
   listRows(section, rows);
   section.style.setProperty("--columns", axis.labels.length);
-  let width;
-  new ResizeObserver(() => {
-    if (width === section.clientWidth) return;
-    width = section.clientWidth;
-    requestAnimationFrame(() => {
-      section.classList.toggle("cells", section.querySelector(".ticks").clientWidth / axis.labels.length >= 6);
-      drawTicks(section.querySelector(".ticks"), axis);
-      drawVolume(section.querySelector(".volume"), axis);
-      for (const row of rows) if (row.querySelector(".detail") && row.open) showFactor(row, axis, row.dataset.column);
-    });
-  }).observe(section);
+  section.classList.toggle("cells", axis.labels.length <= 62);
+  section.querySelector(".ticks").replaceWith(timeTicks(axis));
+  section.querySelector(".volume").replaceWith(volumeChart(axis));
 }
 // A click as well, since following the same link twice changes no hash.
 document.addEventListener("click", ({ target }) => target.hash && follow(target.hash));

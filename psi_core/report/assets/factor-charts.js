@@ -24,7 +24,7 @@ function trendChart(axis, stretches, marks, pick) {
       ...["slight", "moderate", "severe"].map(threshold),
       { name: words.psi, style: "line", colour: "navy", values: along((s, i) => s.psi[i]), states: along((s, i) => s.states[i]) },
     ],
-    marks: [...marks, ...refits.map((s) => ({ kind: "refit", name: words.replaced, first: s.columns[0], text: `v${s.version}` }))],
+    marks: [...marks, ...refits.map((s) => ({ kind: "refit", name: words.refit, first: s.columns[0], text: `v${s.version}` }))],
     pick,
   });
 }

@@ -65,6 +65,7 @@ no_results: [This factor has no results in this range., 该因子在此范围内
 period: [Period, 统计期]
 summary: ["PSI {psi} · {rows} rows · noise floor {floor} · baseline version {version}", "PSI {psi} · {rows} 条样本 · 噪声上限 {floor} · 基准版本 {version}"]
 trend: [PSI trend, PSI 趋势]
+refit: [New baseline, 基准更新]
 floor: [Noise floor, 噪声上限]
 compare: [Baseline against current, 基准期与本期对比]
 baseline: [Baseline, 基准期]

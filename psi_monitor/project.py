@@ -28,6 +28,7 @@ from psi_core.history.replaced import Replacement, read_replacements
 from psi_core.history.results import Selection
 from psi_core.runs.health import Health, health
 from psi_core.runs.planning import Request
+from psi_core.runs.pruning import Pruned, prune
 from psi_core.stats.comparisons import parse_comparison
 from psi_core.stats.severity import SEVERITIES, Severity, level
 from psi_core.verdicts.judge import Judge
@@ -428,6 +429,11 @@ class Project:
 
         with self._opened() as (config, history):
             erase(history, config, monitor or config.one().name, name)
+
+    def prune(self, before: Day, *, whole: bool = False, monitor: str | None = None) -> Records[Pruned]:
+        """Drop the segments' results of the periods before a day, or with `whole` all their results."""
+        with self._opened() as (config, history):
+            return Records(prune(config.select(monitor), history, parse_day(before), whole=whole), Pruned._asdict)
 
     def retire(self, monitor: str, *, by: str | None = None) -> int:
         """Close the incidents of a monitor that has left the config, and say how many there were."""

@@ -14,6 +14,7 @@ from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.owners import monitors_of_others, read_owner
 from psi_core.history.periods import read_monitor, write_left_out
+from psi_core.history.scored import delete_series
 
 
 def erase(history: History, config: ProjectConfig, monitor: str, name: str) -> None:
@@ -49,6 +50,7 @@ def _delete_rows(history: History, monitor: str, name: str) -> None:
     c = tables.incidents.c
     theirs = sa.select(c.id).where(c.monitor == monitor, (c.factor == name) | (c.segment_column == name))
     history.write(tables.alert_log.delete().where(tables.alert_log.c.incident.in_(theirs)))
+    delete_series(history, monitor, lambda series: name in (series.factor, series.segment_column))
     for table in tables.metadata.tables.values():
         for column in {"factor", "segment_column"} & set(table.c.keys()):
             history.write(table.delete().where(table.c.monitor == monitor, table.c[column] == name))

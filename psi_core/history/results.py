@@ -1,30 +1,28 @@
-"""Reads and writes psi_history. The row that compares with the baseline is also the store of a period's counts."""
+"""Reads psi_history. The row that compares with the baseline is also the store of a period's counts."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, astuple, dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from datetime import date
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from psi_core.config.project import Monitor
 from psi_core.history.approvals import read_approvals
 from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion, read_baselines
 from psi_core.history.database import History
+from psi_core.history.scored import HALF_ROW
 from psi_core.history.tables import results as table
 from psi_core.stats.approvals import Approvals, passing
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE, ComparedWith, parse_comparison
-from psi_core.stats.measures import Measures
 from psi_core.stats.result import Result
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.stats.severity import Thresholds
-
-_HALF_ROW = "half_row"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -60,80 +58,6 @@ class StoredResult(Result):
         }
 
 
-class Pair(NamedTuple):
-    """Two sets of counts to score."""
-
-    period: date
-    segment: Segment
-    comparison: ComparedWith
-    reference: Counts
-    current: Counts
-
-
-def scored_rows(
-    version: BaselineVersion, pairs: Sequence[Pair], thresholds: Thresholds, epsilon: float | None
-) -> list[dict[str, Any]]:
-    if not pairs:
-        return []
-    measures = Measures(np.array([p.reference.bins for p in pairs]), np.array([p.current.bins for p in pairs]), epsilon)
-    labels = [b.label.replace("\0", "") for b in version.binning.bins]
-    shared = {
-        "monitor": version.monitor,
-        "period_length": version.period_length,
-        "factor": version.factor,
-        "baseline_version": version.version,
-        "empty_bin_rule": _HALF_ROW if epsilon is None else f"epsilon={epsilon!r}",
-        "thresholds": json.dumps(astuple(thresholds)),
-    }
-    shares = measures.drift_shares
-    scores = (measures.psi, measures.p_value, shares.argmax(axis=1), shares.max(axis=1))
-    return [
-        {
-            **shared,
-            "period_start": period,
-            "segment_column": segment.column,
-            "segment_value": segment.key,
-            "comparison": str(comparison),
-            "psi": psi,
-            "severity": thresholds.severity(psi),
-            "p_value": p_value,
-            "row_count": (rows := current.rows),
-            "missing_rate": current.missing / rows,
-            "top_bin": labels[top] if psi else None,
-            "top_bin_share": top_share,
-            "baseline_counts": str(list(reference.bins)),
-            "current_counts": str(list(current.bins)),
-            "missing_count": current.missing,
-            "below_range": current.below,
-            "above_range": current.above,
-            "approved_count": current.approved,
-            "other_values": json.dumps(dict(current.others), ensure_ascii=False) if current.others else None,
-        }
-        for (period, segment, comparison, reference, current), psi, p_value, top, top_share in zip(
-            pairs, *(values.tolist() for values in scores), strict=True
-        )
-    ]
-
-
-def delete_results(
-    history: History, versions: Collection[BaselineVersion], periods: Collection[date], *, counts_too: bool
-) -> None:
-    """Without `counts_too`, only the comparisons that are derived from the counts."""
-    c = table.c
-    groups: dict[tuple[str, str, int], list[str]] = {}
-    for v in versions:
-        groups.setdefault((v.monitor, v.period_length, v.version), []).append(v.factor)
-    for (monitor, length, number), factors in groups.items():
-        delete = table.delete().where(c.monitor == monitor, c.period_length == length, c.baseline_version == number)
-        delete = delete.where(c.period_start.in_(periods), sa.true() if counts_too else c.comparison != str(BASELINE))
-        for start in range(0, len(factors), MAX_NAMES_IN_SQL):
-            history.write(delete.where(c.factor.in_(factors[start : start + MAX_NAMES_IN_SQL])))
-
-
-def insert_results(history: History, rows: Sequence[Mapping[str, Any]]) -> None:
-    history.write(table.insert(), rows)
-
-
 class ResultRow(NamedTuple):
     """The columns of psi_history that a result is rebuilt from. Rows sort by period, factor and segment."""
 
@@ -158,7 +82,7 @@ class ResultRow(NamedTuple):
     def counts(self) -> Counts:
         others = json.loads(self.other_values) if self.other_values else {}
         tallies = self.missing_count, self.below_range, self.above_range, self.approved_count
-        return Counts(tuple(json.loads(self.current_counts)), *tallies, others)
+        return Counts(tuple(from_json(self.current_counts)), *tallies, others)
 
 
 @dataclass(frozen=True)
@@ -188,7 +112,7 @@ class Selection:
 
     def read(self, history: History) -> list[ResultRow]:
         query = sa.select(*(table.c[name] for name in ResultRow._fields)).where(*self._conditions())
-        # Sorted here: an ORDER BY leads SQLite to scan the primary key instead of the factor's index.
+        # Sorted here, because the databases order text differently.
         rows = sorted(map(ResultRow._make, history.read(query)))
         if not self.all_versions:
             rows = _on_newest_versions(rows)
@@ -285,7 +209,7 @@ def _result(row: ResultRow, version: BaselineVersion, approvals: Approvals | Non
 
 @lru_cache
 def _rules(empty_bin_rule: str, thresholds: str) -> tuple[float | None, Thresholds]:
-    epsilon = None if empty_bin_rule == _HALF_ROW else float(empty_bin_rule.partition("=")[2])
+    epsilon = None if empty_bin_rule == HALF_ROW else float(empty_bin_rule.partition("=")[2])
     return epsilon, Thresholds(*json.loads(thresholds))
 
 

@@ -73,33 +73,61 @@ periods = _table(
     Column("heard", DOCUMENT),
 )
 
-results = _table(
-    "psi_history",
-    Column("monitor", NAME, primary_key=True),
-    Column("period_length", WORD, primary_key=True),
-    Column("period_start", Date, primary_key=True),
-    Column("factor", NAME, primary_key=True),
-    Column("segment_column", NAME, primary_key=True),
-    Column("segment_value", NAME, primary_key=True),
-    Column("comparison", WORD, primary_key=True),
-    Column("baseline_version", Integer, primary_key=True, autoincrement=False),
+result_periods = _table(
+    "psi_result_periods",
+    Column("id", Integer, primary_key=True),
+    Column("monitor", NAME, nullable=False),
+    Column("period_start", Date, nullable=False),
+    Column("period_length", WORD, nullable=False),
+    sa.Index("psi_result_periods_by_start", "monitor", "period_start", "period_length", unique=True),
+)
+
+result_series = _table(
+    "psi_result_series",
+    Column("id", Integer, primary_key=True),
+    Column("monitor", NAME, nullable=False),
+    Column("period_length", WORD, nullable=False),
+    Column("factor", NAME, nullable=False),
+    Column("segment_column", NAME, nullable=False),
+    Column("segment_value", NAME, nullable=False),
+    Column("comparison", WORD, nullable=False),
+    Column("baseline_version", Integer, nullable=False),
+    Column("empty_bin_rule", NAME, nullable=False),
+    Column("thresholds", NAME, nullable=False),
+    Column("baseline_counts", LONG_TEXT, nullable=False),
+    sa.Index("psi_result_series_by_factor", "monitor", "factor", "segment_column", "segment_value"),
+)
+
+result_values = _table(
+    "psi_result_values",
+    Column("period_id", Integer, primary_key=True, autoincrement=False),
+    Column("series_id", Integer, primary_key=True, autoincrement=False),
     Column("psi", Double, nullable=False),
-    Column("severity", WORD, nullable=False),
+    # From 0 for stable.
+    Column("severity", sa.SmallInteger, nullable=False),
     Column("p_value", Double, nullable=False),
     Column("row_count", sa.BigInteger, nullable=False),
-    Column("missing_rate", Double, nullable=False),
     Column("top_bin", LONG_TEXT),
     Column("top_bin_share", Double, nullable=False),
-    Column("baseline_counts", LONG_TEXT, nullable=False),
+    # NULL where the series has them.
+    Column("reference_counts", LONG_TEXT),
     Column("current_counts", LONG_TEXT, nullable=False),
     Column("missing_count", sa.BigInteger, nullable=False),
     Column("below_range", sa.BigInteger, nullable=False),
     Column("above_range", sa.BigInteger, nullable=False),
     Column("approved_count", sa.BigInteger, nullable=False),
     Column("other_values", LONG_TEXT),
-    Column("empty_bin_rule", NAME, nullable=False),
-    Column("thresholds", NAME, nullable=False),
-    sa.Index("psi_history_by_factor", "monitor", "factor", "segment_column", "period_start"),
+)
+
+# The view that joins those three. Results are read through it, by users too.
+results = sa.table(
+    "psi_history",
+    *map(sa.column, ("monitor", "period_length")),
+    sa.column("period_start", Date),
+    *map(sa.column, ("factor", "segment_column", "segment_value", "comparison", "baseline_version")),
+    *map(sa.column, ("psi", "severity", "p_value", "row_count", "missing_rate", "top_bin", "top_bin_share")),
+    *map(sa.column, ("baseline_counts", "current_counts", "missing_count", "below_range", "above_range")),
+    *map(sa.column, ("approved_count", "other_values", "empty_bin_rule", "thresholds")),
 )
 
 replaced = _table(

@@ -8,7 +8,8 @@ from psi_core.history.baselines import BaselineVersion
 from psi_core.history.database import History
 from psi_core.history.periods import read_row_counts
 from psi_core.history.replaced import FactorCounts, keep_replaced
-from psi_core.history.results import Pair, Selection, delete_results, insert_results, read_totals, scored_rows
+from psi_core.history.results import Selection, read_totals
+from psi_core.history.scored import Pair, delete_results, insert_results, scored_rows
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import TOTAL, Segment

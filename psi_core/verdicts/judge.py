@@ -38,13 +38,17 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
+def periods_looked_back(monitor: Monitor) -> int:
+    """How many earlier periods a verdict can depend on. Learning starts from the Monday before."""
+    return max([MEMORY + 6, *(2 * comparison.reach for comparison in monitor.config.alerts.comparisons)])
+
+
 class Judge:
     def __init__(self, monitor: Monitor, history: History, start: date | None = None) -> None:
         """`start` is the first period that will be judged, where that is known."""
         self.monitor, self.history = monitor, history
-        calendar, reach = monitor.calendar, max(comparison.reach for comparison in self.comparisons)
-        # Learning starts from the Monday before.
-        self._start = calendar.shift(start, -max(MEMORY + 6, 2 * reach)) if start else date.min
+        calendar = monitor.calendar
+        self._start = calendar.shift(start, -periods_looked_back(monitor)) if start else date.min
         rows = read_row_counts(history, monitor, start and calendar.shift(self._start, -volume.LOOKBACK))
         baseline_rows = read_baseline_rows(history, monitor.name, calendar.length)
         self.volumes = volume.Volumes(calendar, rows, baseline_rows, monitor.days_off)

@@ -32,7 +32,7 @@ _COMMANDS: list[Callable[..., object]] = [
     *(running.run, running.backfill),
     *(scheduling.serve, scheduling.deploy),
     *(reading.history, reading.explain, outcomes.outcomes, reading.status, reports.report, reports.export),
-    *(upkeep.restore, upkeep.adopt, upkeep.erase),
+    *(upkeep.restore, upkeep.adopt, upkeep.erase, upkeep.prune),
     *(baselines.app, alerting.app),
 ]
 for _command in _COMMANDS:

@@ -1,10 +1,10 @@
-"""The commands that look after the history: restore, adopt and erase."""
+"""The commands that look after the history: restore, adopt, erase and prune."""
 
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from psi_monitor.cli.options import DEFAULT_CONFIG, ConfigFile, MonitorName, OptionalDay, project
+from psi_monitor.cli.options import DEFAULT_CONFIG, ConfigFile, Day, MonitorName, OptionalDay, project
 
 
 def restore(
@@ -53,3 +53,27 @@ def erase(name: str, /, *, config: ConfigFile = DEFAULT_CONFIG, monitor: Monitor
     """
     project(config).erase(name, monitor=monitor)
     print("Erased. Backups, exports and reports that were written earlier still hold it.")
+
+
+def prune(
+    *,
+    before: Day,
+    whole: Annotated[bool, Parameter(name="--all")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+    monitor: MonitorName = None,
+) -> None:
+    """Drop old results by segment from the history, for good. The totals stay.
+
+    Parameters
+    ----------
+    before
+        The period that holds this day is the first to be kept.
+    whole
+        Drop the totals of those periods too.
+    """
+    from psi_monitor.cli import output
+
+    for pruned in project(config).prune(before, whole=whole, monitor=monitor):
+        output.say(f"{pruned.monitor}: dropped {pruned.results:,} results before {pruned.kept_from}.")
+        if pruned.is_limited:
+            output.say(f"Periods from {pruned.kept_from} on are kept, because alerting learns from them.")

@@ -1,9 +1,11 @@
 import multiprocessing
 import os
 import signal
+from itertools import pairwise
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
@@ -13,6 +15,7 @@ from psi_core.history import database, migrations, tables
 from psi_core.history.alerting import read_mark, write_mark
 from psi_core.history.database import History
 from psi_core.urls import create_engine, parse_url
+from tests.history.test_releases import alembic_on
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 fork = multiprocessing.get_context("fork")
@@ -32,12 +35,18 @@ def test_every_migration_is_listed():
     assert tuple(script.revision for script in scripts)[::-1] == migrations.REVISIONS
 
 
-def test_an_upgrade_that_was_cut_short_starts_again(history_url):
-    with History(history_url) as history:
-        history.write(sa.text("DROP TABLE psi_marks"))
-        history.write(sa.text("DELETE FROM psi_schema_version"))
+@pytest.mark.parametrize("lost", ["nothing", "the view"])
+def test_an_upgrade_that_was_cut_short_starts_again(history_url, lost):
+    """Each migration runs twice, as on MySQL when the process dies before the new number is recorded."""
+    for previous, revision in pairwise(["base", *migrations.REVISIONS]):
+        with create_engine(parse_url(history_url)).begin() as connection:
+            command.upgrade(alembic_on(connection), revision)
+            if (revision, lost) == ("0007", "the view") and connection.dialect.name != "postgresql":
+                connection.exec_driver_sql("DROP VIEW psi_history")
+            command.stamp(alembic_on(connection), previous)
     with History(history_url) as history:
         assert read_mark(history, "anything") is None
+        assert history.read(tables.results.select()) == []
 
 
 def test_a_newer_database_is_refused_and_left_untouched(anywhere):

@@ -23,7 +23,7 @@ RELEASES = Path(__file__).with_name("releases")
 def restore(site, name):
     with closing(sqlite3.connect(site.folder / "history.db")) as history:
         history.executescript((RELEASES / f"{name}.sql").read_text("utf-8"))
-        names = [name for (name,) in history.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        names = [name for (name,) in history.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")]
         site.sizes = {name: history.execute(f"SELECT COUNT(*) FROM {name}").fetchone()[0] for name in names}
     site.monitor = (settings := json.loads((RELEASES / f"{name}.json").read_text("utf-8")))["monitors"][0]
     site.settings |= settings
@@ -39,7 +39,10 @@ def old(site, request):
 
 def test_every_table_opens_whole(old):
     with History(old.settings["history"]) as history:
-        rows = {name: history.read(table.select()) for name, table in tables.metadata.tables.items()}
+        rows = {
+            name: history.read(table.select())
+            for name, table in (tables.metadata.tables | {"psi_history": tables.results}).items()
+        }
     for name in old.sizes.keys() - {"psi_schema_version"}:
         assert len(rows[name]) == old.sizes[name], name
     assert min(old.sizes[name] for name in ("psi_history", "psi_incidents", "psi_outbox")) > 0
@@ -72,13 +75,17 @@ def test_alerts_go_on_where_they_stood(old):
     assert old.cli("status", after=14).status == 0
 
 
+def alembic_on(connection):
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", migrations.__path__[0])
+    return config
+
+
 def move_to(url, site):
     """Copies the unmigrated history into a server's database, in format 0001."""
     source, target = sa.create_engine(site.settings["history"]), create_engine(parse_url(url))
     with source.connect() as old, target.begin() as new:
-        config = Config(attributes={"connection": new})
-        config.set_main_option("script_location", migrations.__path__[0])
-        command.upgrade(config, "0001")
+        command.upgrade(alembic_on(new), "0001")
         for name in site.sizes.keys() - {"psi_schema_version"}:
             rows = [row._asdict() for row in old.execute(sa.text(f"SELECT * FROM {name}"))]
             if rows:
@@ -113,3 +120,35 @@ def test_open_accepted_and_unsent_alerts_of_0_1_0_run_on_with_no_refit_and_no_re
     assert all(
         text in page for text in ("首次运行", "2026-01-01 至 2026-01-10", "loan_id：编号字段", "已接受，至 2026-01-31")
     )
+
+
+def test_psi_history_reads_cell_for_cell_as_it_did_when_it_was_a_table(site, history_url):
+    restore(site, "0.1.0")
+    if not history_url.startswith("sqlite"):
+        move_to(history_url, site)
+
+    def cells():
+        with create_engine(parse_url(site.settings["history"])).connect() as connection:
+            rows = connection.exec_driver_sql("SELECT * FROM psi_history")
+            return list(rows.keys()), sorted(tuple(map(repr, row)) for row in rows)
+
+    before = cells()
+    History(site.settings["history"]).close()
+    assert len(before[1]) == 32
+    assert cells() == before
+
+
+@pytest.mark.slow
+def test_on_postgresql_grants_on_psi_history_and_views_over_it_are_kept(site, postgres):
+    history_url = postgres.new_database()
+    move_to(history_url, restore(site, "0.1.0"))
+    worst = "SELECT factor, severity, missing_rate FROM psi_history WHERE factor LIKE 'a%%' AND psi > 0.1"
+    with create_engine(parse_url(history_url)).begin() as connection:
+        connection.exec_driver_sql("GRANT SELECT ON psi_history TO pg_monitor")
+        connection.exec_driver_sql(f'CREATE VIEW "Worst" WITH (security_barrier) AS {worst}')
+        before = sorted(connection.exec_driver_sql('SELECT * FROM "Worst"'))
+    with History(history_url) as history:
+        assert sorted(history.read(sa.text('SELECT * FROM "Worst"'))) == before != []
+        assert history.read(sa.text("SELECT has_table_privilege('pg_monitor', 'psi_history', 'SELECT')")) == [(True,)]
+        options = history.read(sa.text("SELECT reloptions FROM pg_class WHERE relname = 'Worst'"))
+        assert options == [(["security_barrier=true"],)]

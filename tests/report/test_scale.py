@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import psi_core
 from psi_core.history.baselines import BaselineVersion, add_baselines
 from psi_core.history.periods import PeriodRecord, write_periods
-from psi_core.history.results import Pair, insert_results, scored_rows
+from psi_core.history.scored import Pair, insert_results, scored_rows
 from psi_core.report.scope import read_scopes
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE

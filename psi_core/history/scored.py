@@ -1,0 +1,186 @@
+"""Scores pairs of counts, and writes them to the three tables behind the view psi_history."""
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import astuple
+from datetime import date
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from pydantic_core import to_json
+
+from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion
+from psi_core.history.database import History
+from psi_core.history.tables import result_periods, result_series, result_values
+from psi_core.stats.bins import Counts
+from psi_core.stats.comparisons import BASELINE, ComparedWith
+from psi_core.stats.measures import Measures
+from psi_core.stats.segments import Segment
+from psi_core.stats.severity import Thresholds, level
+
+HALF_ROW = "half_row"
+
+
+class Pair(NamedTuple):
+    """Two sets of counts to score."""
+
+    period: date
+    segment: Segment
+    comparison: ComparedWith
+    reference: Counts
+    current: Counts
+
+
+class SeriesKey(NamedTuple):
+    """What a factor's results in one segment and comparison have in common from period to period."""
+
+    monitor: str
+    period_length: str
+    factor: str
+    segment_column: str
+    segment_value: str
+    comparison: str
+    baseline_version: int
+    empty_bin_rule: str
+    thresholds: str
+    baseline_counts: str
+    """Empty in other comparisons than that with the baseline, where each value has its own reference."""
+
+
+class ScoredRow(NamedTuple):
+    period: date
+    series: SeriesKey
+    values: tuple[Any, ...]
+    """The columns of psi_result_values after its key."""
+
+
+def scored_rows(
+    version: BaselineVersion, pairs: Sequence[Pair], thresholds: Thresholds, epsilon: float | None
+) -> list[ScoredRow]:
+    if not pairs:
+        return []
+    rule, limits = HALF_ROW if epsilon is None else f"epsilon={epsilon!r}", json.dumps(astuple(thresholds))
+
+    @cache
+    def series_of(segment: Segment, comparison: ComparedWith) -> SeriesKey:
+        return SeriesKey(
+            monitor=version.monitor,
+            period_length=version.period_length,
+            factor=version.factor,
+            segment_column=segment.column,
+            segment_value=segment.key,
+            comparison=str(comparison),
+            baseline_version=version.version,
+            empty_bin_rule=rule,
+            thresholds=limits,
+            baseline_counts=_as_text(version.reference(segment)) if comparison == BASELINE else "",
+        )
+
+    measures = Measures([pair.reference.bins for pair in pairs], [pair.current.bins for pair in pairs], epsilon)
+    labels, shares = [b.label.replace("\0", "") for b in version.binning.bins], measures.drift_shares
+    scores = [each.tolist() for each in (measures.psi, measures.p_value, shares.argmax(axis=1), shares.max(axis=1))]
+    rows = []
+    for (period, segment, comparison, reference, current), psi, p_value, top, share in zip(pairs, *scores, strict=True):
+        series = series_of(segment, comparison)
+        values = (
+            psi,
+            level(thresholds.severity(psi)),
+            p_value,
+            current.rows,
+            labels[top] if psi else None,
+            share,
+            None if series.baseline_counts else _as_text(reference),
+            _as_text(current),
+            current.missing,
+            current.below,
+            current.above,
+            current.approved,
+            json.dumps(dict(current.others), ensure_ascii=False) if current.others else None,
+        )
+        rows.append(ScoredRow(period, series, values))
+    return rows
+
+
+def _as_text(counts: Counts) -> str:
+    return to_json(counts.bins).decode()
+
+
+def insert_results(history: History, rows: Sequence[ScoredRow]) -> None:
+    """All are of one monitor and one period length."""
+    if not rows:
+        return
+    monitor, length = rows[0].series.monitor, rows[0].series.period_length
+    with history.transaction():
+        periods = _period_ids(history, monitor, length)
+        if new_periods := sorted({row.period for row in rows} - periods.keys()):
+            shared = {"monitor": monitor, "period_length": length}
+            history.write(result_periods.insert(), [shared | {"period_start": period} for period in new_periods])
+            periods = _period_ids(history, monitor, length)
+        series = _series_ids(history, monitor)
+        if new_series := sorted({row.series for row in rows} - series.keys()):
+            history.write(result_series.insert(), [key._asdict() for key in new_series])
+            series = _series_ids(history, monitor)
+        # In the order of the key, which leaves the database's pages full.
+        history.insert(result_values, sorted((periods[row.period], series[row.series], *row.values) for row in rows))
+
+
+def _period_ids(history: History, monitor: str, length: str) -> dict[date, int]:
+    query = sa.select(result_periods.c.period_start, result_periods.c.id)
+    return dict(map(tuple, history.read(query.filter_by(monitor=monitor, period_length=length))))
+
+
+def _series_ids(history: History, monitor: str) -> dict[tuple[Any, ...], int]:
+    """By `SeriesKey`."""
+    return {row[1:]: row[0] for row in history.read(result_series.select().filter_by(monitor=monitor))}
+
+
+def delete_results(
+    history: History, versions: Sequence[BaselineVersion], periods: Collection[date], *, counts_too: bool
+) -> None:
+    """Without `counts_too`, only the comparisons that are derived from the counts. All are of one monitor."""
+    wanted = {(version.factor, version.version) for version in versions}
+
+    def is_wanted(series: SeriesKey) -> bool:
+        is_derived = series.comparison != str(BASELINE)
+        return (series.factor, series.baseline_version) in wanted and (counts_too or is_derived)
+
+    for monitor, length in {(version.monitor, version.period_length) for version in versions}:
+        stored = _period_ids(history, monitor, length)
+        _delete_values(history, monitor, [stored[period] for period in periods if period in stored], is_wanted)
+
+
+def delete_series(
+    history: History, monitor: str, is_wanted: Callable[[SeriesKey], bool], before: date = date.max
+) -> int:
+    """Deletes their results before a day, and gives the number. A series or a period that is left empty goes too."""
+    periods, series, values = result_periods.c, result_series.c, result_values.c
+    theirs = sa.select(periods.id).where(periods.monitor == monitor)
+    with history.transaction():
+        earlier = [row.id for row in history.read(theirs.where(periods.period_start < before))]
+        deleted = _delete_values(history, monitor, earlier, is_wanted)
+        in_use = sa.select(values.series_id).where(values.period_id.in_(theirs)).distinct()
+        unused = set(_series_ids(history, monitor).values()) - {row.series_id for row in history.read(in_use)}
+        for batch in _batches(sorted(unused)):
+            history.write(result_series.delete().where(series.id.in_(batch)))
+        has_values = sa.exists().where(values.period_id == periods.id)
+        history.write(result_periods.delete().where(periods.monitor == monitor, ~has_values))
+    return deleted
+
+
+def _delete_values(history: History, monitor: str, periods: list[int], is_wanted: Callable[[SeriesKey], bool]) -> int:
+    """By listed ids, since MariaDB would scan the whole table for a DELETE with a subquery."""
+    if not periods:
+        return 0
+    series = sorted(number for key, number in _series_ids(history, monitor).items() if is_wanted(SeriesKey(*key)))
+    c, deleted = result_values.c, 0
+    with history.transaction() as connection:
+        for some_periods, some_series in product(_batches(periods), _batches(series)):
+            delete = result_values.delete().where(c.period_id.in_(some_periods), c.series_id.in_(some_series))
+            deleted += connection.execute(delete).rowcount
+    return deleted
+
+
+def _batches(ids: list[int]) -> list[list[int]]:
+    return [ids[start : start + MAX_NAMES_IN_SQL] for start in range(0, len(ids), MAX_NAMES_IN_SQL)]

@@ -30,14 +30,17 @@ from psi_core.runs.health import Health, health
 from psi_core.runs.planning import Request
 from psi_core.runs.pruning import Pruned, prune
 from psi_core.stats.comparisons import parse_comparison
+from psi_core.stats.segments import Segment
 from psi_core.stats.severity import SEVERITIES, Severity, level
 from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement
+from psi_core.windows.window import Window, parse_window
 from psi_core.wording import Language
 from psi_monitor import reading
 from psi_monitor.frames import bins_frame, history_frame
 from psi_monitor.results import (
     BaselineDetail,
+    Diff,
     Explained,
     Records,
     Run,
@@ -212,11 +215,40 @@ class Project:
         """A row for each bin of each result, with its label, counts and contribution. The filters are `results`'."""
         return bins_frame(self.results(factor, **filters))
 
-    def explain(self, factor: str, date: Day | None = None, *, monitor: str | None = None) -> Explained:
-        """Why a factor drifted in the latest period, or in the one that holds `date`."""
+    def explain(
+        self,
+        factor: str,
+        date: Day | Window | None = None,
+        *,
+        against: Day | Window | None = None,
+        segment: Segment | str | None = None,
+        monitor: str | None = None,
+    ) -> Explained:
+        """Why a factor drifted in a window, by default the latest period, against the baseline or another window."""
+        window, reference = None if date is None else parse_window(date), reading.reference_window(against)
         with self._opened() as (config, history):
-            explanation = reading.explain_factor(history, config.select(monitor), str(factor), _day(date), self._now())
+            monitors = config.select(monitor)
+            chosen = reading.segment_named(monitors, segment)
+            explanation = reading.explain_factor(
+                history, monitors, str(factor), window, against=reference, segment=chosen, now=self._now()
+            )
         return Explained(explanation, config.language)
+
+    def diff(
+        self,
+        reference: Day | Window,
+        current: Day | Window,
+        *,
+        factor: str | Sequence[str] | None = None,
+        segment: Segment | str | None = None,
+        monitor: str | None = None,
+    ) -> Diff:
+        """Each factor in one window against another window, or against `"baseline"`."""
+        window, against = parse_window(current), reading.reference_window(reference)
+        with self._opened() as (config, history):
+            monitors = config.select(monitor)
+            chosen = reading.segment_named(monitors, segment)
+            return reading.diff(history, monitors, window, against, factors=_names(factor), segment=chosen)
 
     def outcomes(
         self,

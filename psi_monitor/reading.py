@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
 
 from psi_core.baselines.points import points_by_model
+from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError, did_you_mean
-from psi_core.explain import Explanation, explain
+from psi_core.explain import Explanation, explain, explain_window
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, incident_of, read_incidents
@@ -15,10 +16,13 @@ from psi_core.history.results import Selection, latest_period
 from psi_core.outcomes.figures import read_outcomes
 from psi_core.runs.accounts import account_for, first_rechecked
 from psi_core.stats.comparisons import BASELINE
-from psi_core.stats.segments import TOTAL
+from psi_core.stats.segments import TOTAL, Segment
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.verdicts.outcomes import OutcomeJudgement, judge_cohorts
-from psi_monitor.results import BaselineDetail, Entry, StoredEntry
+from psi_core.windows.reading import JudgedWindow, compare, judge_windows
+from psi_core.windows.window import Window, parse_window
+from psi_core.wording import Phrase, phrase
+from psi_monitor.results import BaselineDetail, Diff, Entry, StoredEntry
 
 
 def require_factors(history: History, monitors: Sequence[Monitor], factors: Collection[str]) -> None:
@@ -45,7 +49,14 @@ def with_incidents(
 
 
 def explain_factor(
-    history: History, monitors: Sequence[Monitor], factor: str, day: date | None, now: datetime
+    history: History,
+    monitors: Sequence[Monitor],
+    factor: str,
+    window: Window | None,
+    *,
+    against: Window | None,
+    segment: Segment,
+    now: datetime,
 ) -> Explanation:
     found = [(monitor, last) for monitor in monitors if (last := latest_period(history, monitor.name, factor))]
     if not found:
@@ -55,12 +66,21 @@ def explain_factor(
         names = ", ".join(monitor.name for monitor, _ in found)
         raise InputError(f"Several monitors have {factor}. Choose with --monitor: {names}.")
     ((monitor, last),) = found
-    period = monitor.calendar.period_of(day) if day else last
+    periods = window.periods(monitor.calendar) if window else [last]
+    if len(periods) == 1 and not against and segment == TOTAL:
+        return _explain_period(history, monitor, factor, periods[0], last, now)
+    window = window or Window(last, monitor.calendar.shift(last, 1) - DAY)
+    return explain_window(monitor, history, factor, window, against=against, segment=segment, now=now)
+
+
+def _explain_period(
+    history: History, monitor: Monitor, factor: str, period: date, latest: date, now: datetime
+) -> Explanation:
     judge = Judge(monitor, history, period)
     selection = Selection(monitor.name, start=period, end=period, factors=[factor], comparisons=[BASELINE])
     judgements = judge.read(selection)
     if not judgements:
-        raise InputError(f"{factor} has no result for {period}. Its latest is for {last}.")
+        raise InputError(phrase("explain.error.no_period", factor=factor, period=period, latest=latest))
     newest = max(judgement.result.version.version for judgement in judgements)
     judgements = [judgement for judgement in judgements if judgement.result.version.version == newest]
     others = judge.deciding_in(period, [factor]) if judge.comparisons != [BASELINE] else []
@@ -74,6 +94,44 @@ def explain_factor(
         cohorts=judge_cohorts(monitor, read_outcomes(history, monitor, segments=False)),
         segments=[judgement.result for judgement in judgements],
     )
+
+
+def reference_window(name: object) -> Window | None:
+    """None stands for the baseline."""
+    return None if name is None or name == str(BASELINE) else parse_window(name)
+
+
+def segment_named(monitors: Sequence[Monitor], name: Segment | str | None) -> Segment:
+    """A `Segment`, or one as it is printed: `channel=app`."""
+    if not name or isinstance(name, Segment):
+        return name or TOTAL
+    columns = [column for monitor in monitors for column in monitor.config.segments if name.startswith(f"{column}=")]
+    if not columns:
+        raise InputError(phrase("explain.error.no_segment", text=name))
+    column = max(columns, key=len)
+    return Segment(column, name.removeprefix(f"{column}="))
+
+
+def diff(
+    history: History,
+    monitors: Sequence[Monitor],
+    window: Window,
+    against: Window | None,
+    *,
+    factors: Collection[str],
+    segment: Segment,
+) -> Diff:
+    require_factors(history, monitors, factors)
+    judgements: list[JudgedWindow] = []
+    left_out: list[Phrase] = []
+    for monitor in monitors:
+        compared = compare(history, monitor, window, against, factors=factors, segment=segment)
+        judgements += judge_windows(Judge(monitor, history, window.periods(monitor.calendar)[0]), compared.sums)
+        left_out += compared.left_out.values()
+    if not judgements:
+        subject = phrase("term.aside", text=str(window), aside=str(segment)) if segment.column else str(window)
+        raise InputError(left_out[0] if left_out else phrase("explain.error.nothing", window=subject))
+    return Diff(sorted(map(Entry, judgements), key=lambda entry: -entry.result.psi), left_out)
 
 
 def outcomes(

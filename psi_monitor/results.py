@@ -14,7 +14,8 @@ from psi_core.runs.accounts import Account
 from psi_core.runs.health import Health
 from psi_core.stats.result import Result
 from psi_core.verdicts.verdict import Judgement, Verdict
-from psi_core.wording import Language
+from psi_core.windows.sums import WindowResult
+from psi_core.wording import Language, Phrase, say
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -102,6 +103,25 @@ def history_row(entry: StoredEntry) -> dict[str, Any]:
         "incident": entry.incident and entry.incident.id,
         "incident_state": entry.incident and entry.incident.state,
         "alert": entry.alert,
+    }
+
+
+class Diff(Records[Entry[WindowResult]]):
+    """Two windows' results, the largest PSI first."""
+
+    def __init__(self, entries: Iterable[Entry[WindowResult]], left_out: list[Phrase]) -> None:
+        super().__init__(entries, _window_row)
+        self.left_out = left_out
+        """Why each factor that only one window has, or has on other bins, is not compared."""
+
+
+def _window_row(entry: Entry[WindowResult]) -> dict[str, Any]:
+    result = entry.result
+    row = {key: value for key, value in history_row(entry).items() if not key.startswith(("incident", "alert"))}
+    return row | {
+        "period": str(result.coverage.window),
+        "comparison": str(result.against.window if result.against else result.comparison),
+        "periods_summed": len(result.coverage.periods),
     }
 
 
@@ -217,7 +237,14 @@ class Explained:
         return self.explanation.to_dict()
 
     def __repr__(self) -> str:
-        return "\n".join([f"{self.result.version.monitor}, {self.result.period}", *self.sentences])
+        result = self.result
+        about = [
+            result.version.monitor,
+            str(result.coverage.window if isinstance(result, WindowResult) else result.period),
+        ]
+        if isinstance(result, WindowResult) and result.against:
+            about.append(say("explain.against", self.language, window=result.against.window))
+        return "\n".join([", ".join(about), *self.sentences])
 
     def _repr_html_(self) -> str:
         return _paragraphs(repr(self).splitlines()) + self.result._repr_html_()

@@ -2,5 +2,6 @@
 
 from psi_core.explain.explanation import Explanation, explain
 from psi_core.explain.sentences import sentences, why
+from psi_core.explain.windows import explain_window
 
-__all__ = ["Explanation", "explain", "sentences", "why"]
+__all__ = ["Explanation", "explain", "explain_window", "sentences", "why"]

@@ -15,7 +15,8 @@ from psi_core.errors import InputError
 from psi_core.history.baselines import BaselineVersion
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, incident_of
-from psi_core.history.results import Selection, StoredResult, read_results, read_totals
+from psi_core.history.results import Selection, StoredResult, read_results
+from psi_core.history.series import read_series
 from psi_core.limits import MAX_WINDOW, MIN_NAMED_ROWS
 from psi_core.logs import get_logger
 from psi_core.outcomes.estimates import Estimate, estimates
@@ -29,6 +30,7 @@ from psi_core.stats.segments import TOTAL, Segment
 from psi_core.stats.severity import AlertRule
 from psi_core.verdicts.judge import Judged
 from psi_core.verdicts.outcomes import OutcomeJudgement, latest_of
+from psi_core.windows.sums import WindowResult, reference_segments
 
 log = get_logger(__name__)
 # A drift that was this many times larger is a story of its own.
@@ -75,6 +77,9 @@ class Episode:
     last: date
     result: Result
     """At its peak."""
+    latest: Counts
+    """Of the period that is explained, or of a window's last."""
+    is_over: bool
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,10 @@ class Explanation:
     deciding: Judged
     """The same, unless another comparison is the one that alerts."""
     incident: IncidentSummary | None
+    segment_incidents: Sequence[IncidentSummary] = ()
+    """For a total: those of single segments, which it may hide."""
+    other_versions: Sequence[WindowResult] = ()
+    """For a window that holds a refit: its earlier parts."""
     replaced_by: int | None
     """The baseline version that the next period is counted on, if that is a newer one."""
     drift: Drift
@@ -117,10 +126,12 @@ class Explanation:
         return round(rows) >= MIN_NAMED_ROWS
 
     def to_dict(self) -> dict[str, Any]:
-        deciding = self.deciding.result
+        deciding = self.deciding.to_dict()
         return self.judgement.to_dict() | {
             "incident": self.incident and self.incident.to_dict(),
-            "deciding": {"comparison": str(deciding.comparison), "psi": deciding.psi, "verdict": self.deciding.verdict},
+            "segment_incidents": [incident.to_dict() for incident in self.segment_incidents],
+            "other_versions": [result.to_dict() for result in self.other_versions],
+            "deciding": {key: deciding[key] for key in ("comparison", "psi", "verdict")},
             "onset": self.drift.onset and self.drift.onset.isoformat(),
             "onset_shape": self.drift.shape and self.drift.shape.shape,
             "score_impact": max(self.impacts.values(), key=abs, default=None),
@@ -145,32 +156,46 @@ def explain(
     last_period: date | None = None,
     look_back: bool = True,
     cohorts: Sequence[OutcomeJudgement] = (),
+    inputs: Sequence[StoredResult] | None = None,
 ) -> Explanation:
-    """`judgement` is of a total against the baseline, and `incidents` and `versions` are its factor's.
+    """`incidents` and `versions` are its factor's.
 
     `segments` are its results by segment. Without `look_back`, no other period is read.
-    `cohorts` are the monitor's outcomes. `last_period` is for a result that sums several.
+    `cohorts` are the monitor's outcomes. `last_period` is for a result that sums several, which is given its
+    model's `inputs` over the same periods.
     """
     result = judgement.result
     period = last_period or result.period
     coming = version_after(monitor, versions or [result.version], period).version
-    model = None if last_period else monitor.model_scored_by(result.factor)
-    inputs = (
-        read_results(history, replace(_same_period(result), factors=monitor.inputs_of(model) or None)) if model else []
-    )
+    model = monitor.model_scored_by(result.factor)
+    if model and inputs is None and not last_period:
+        inputs = read_results(history, replace(_same_period(result), factors=monitor.inputs_of(model) or None))
+    periods = result.coverage.periods if isinstance(result, WindowResult) else [period]
+    by_segment = {
+        each: _incident_in(incidents, each, periods) for each in {result.segment, *(i.segment for i in incidents)}
+    }
+    hidden = [i for each, i in sorted(by_segment.items()) if i and each != TOTAL and i.status != "pending"]
     return Explanation(
         judgement=judgement,
         deciding=deciding or judgement,
-        incident=incident_of(incidents, TOTAL, period),
+        incident=by_segment[result.segment],
+        segment_incidents=hidden if result.segment == TOTAL else (),
         replaced_by=coming if coming > result.version.version else None,
-        drift=_drift(monitor, history, judgement) if look_back else Drift(),
+        drift=find_drift(monitor, history, judgement) if look_back else Drift(),
         causes=_causes(monitor, result, segments),
         impacts=score_impacts(monitor, result),
-        drivers=_drivers(monitor, model, inputs) if model else [],
-        inputs=_weighted(model, inputs) if model else [],
+        drivers=_drivers(monitor, model, inputs or []) if model else [],
+        inputs=_weighted(model, inputs or []) if model else [],
         estimates=[] if judgement.faults else estimates(monitor, history, result),
         outcomes=latest_of([j for j in cohorts if j.result.factor == result.factor and j.result.cohort <= period]),
     )
+
+
+def _incident_in(
+    incidents: Sequence[IncidentSummary], segment: Segment, periods: Sequence[date]
+) -> IncidentSummary | None:
+    """The latest that covers any of the periods."""
+    return next(filter(None, (incident_of(incidents, segment, period) for period in reversed(periods))), None)
 
 
 def _same_period(result: StoredResult) -> Selection:
@@ -184,10 +209,10 @@ def _same_period(result: StoredResult) -> Selection:
     )
 
 
-def _drift(monitor: Monitor, history: History, judgement: Judged) -> Drift:
+def find_drift(monitor: Monitor, history: History, judgement: Judged) -> Drift:
     result = judgement.result
     start = monitor.calendar.shift(result.period, -MAX_WINDOW)
-    series = read_totals(history, [result.version], start, result.period)[result.factor]
+    (series,) = read_series(history, [result.version], result.segment, start, result.period).values()
     shape = find_onset(result.baseline.bins, [counts.bins for counts in series.values()])
     onset = list(series)[shape.position] if shape else None
     episode = _last_episode(result, series, judgement.rule)
@@ -214,9 +239,12 @@ def _drivers(monitor: Monitor, model: ModelConfig, factors: Sequence[StoredResul
 
 def _causes(monitor: Monitor, total: StoredResult, segments: Sequence[StoredResult]) -> list[Cause]:
     causes = []
-    for column, baseline in total.version.segments.items():
+    for column, baseline in reference_segments(total).items():
         own = {result.segment.key: result for result in segments if result.segment.column == column}
-        if baseline and own and column != monitor.config.column(total.factor):
+        # A column that was counted in only some of a window's periods cannot account for its PSI.
+        is_whole = sum(result.rows for result in own.values()) == total.rows
+        is_whole &= sum(counts.rows for counts in baseline.values()) == total.baseline.rows
+        if is_whole and column != monitor.config.column(total.factor):
             before = {key: counts.bins for key, counts in baseline.items()}
             now = {key: result.current.bins for key, result in own.items()}
             causes.append(Cause(column, mix_and_within(before, now, total.epsilon), own))
@@ -235,7 +263,7 @@ def _last_episode(result: StoredResult, series: Mapping[date, Counts], rule: Ale
         first -= 1
     worst = periods[max(range(first, last + 1), key=lambda i: measures.psi[i])]
     peak = Result(result.factor, result.binning, result.baseline, series[worst], result.epsilon, result.thresholds)
-    return Episode(periods[first], periods[last], peak)
+    return Episode(periods[first], periods[last], peak, result.current, is_over=periods[last] != result.period)
 
 
 def score_impacts(monitor: Monitor, result: StoredResult) -> dict[str, float]:

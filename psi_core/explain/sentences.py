@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from psi_core.explain.explanation import Cause, Episode, Explanation
 from psi_core.explain.usual import usual_range
-from psi_core.history.results import StoredResult
 from psi_core.stats.causes import SegmentPart
 from psi_core.stats.labels import RARE_VALUE
 from psi_core.stats.result import BinResult, Result
+from psi_core.stats.segments import Segment
 from psi_core.stats.severity import AlertRule
 from psi_core.verdicts.judge import Judged
+from psi_core.windows.sums import WindowResult, reference_segments
 from psi_core.wording import Phrase, phrase
 
 # Parts of opposite sign offset each other; below this share of the PSI that is only noise.
@@ -19,11 +20,13 @@ _OFFSETTING = 0.1
 _MUCH = 0.3
 _ONE_SEGMENT = 0.75
 _DRIVERS_NAMED = 5
+_SEGMENTS_NAMED = 3
 _LEAST_POINTS = 0.05
 
 
 def sentences(e: Explanation) -> list[Phrase]:
-    return [*_verdicts(e), *_causes(e), *_onset_and_spread(e), *_details(e), *_outcomes(e), *_standing(e)]
+    parts = _verdicts, _segment_incidents, _causes, _onset_and_spread, _details, _outcomes, _coverage, _standing
+    return [sentence for part in parts for sentence in part(e)]
 
 
 def why(e: Explanation) -> Phrase | None:
@@ -38,8 +41,8 @@ def _has_shifted(result: Result, rule: AlertRule) -> bool:
 def _verdicts(e: Explanation) -> Iterator[Phrase]:
     if e.deciding.verdict == "drift" and e.deciding.result.comparison != e.result.comparison:
         yield _verdict(e.deciding)
-    # The sentences that follow say all there is to say of a drift.
-    if e.judgement.verdict != "drift":
+    # The sentences that follow say all there is to say of a period's drift.
+    if e.judgement.verdict != "drift" or isinstance(e.result, WindowResult):
         yield _verdict(e.judgement)
     if surge := e.judgement.surge:
         yield phrase("term.sentence", text=surge.in_words)
@@ -48,15 +51,40 @@ def _verdicts(e: Explanation) -> Iterator[Phrase]:
 def _verdict(judgement: Judged) -> Phrase:
     result, setting = judgement.result, judgement.setting
     is_holiday = judgement.verdict == "within_usual_variation" and setting and setting.past.is_holiday(result.period)
+    against = result.against if isinstance(result, WindowResult) else None
+    factor = phrase("explain.in_segment", factor=result.factor, segment=_named(result.segment))
     return phrase(
         "explain.verdict.on_a_holiday" if is_holiday else f"explain.verdict.{judgement.verdict}",
-        factor=result.factor,
+        factor=factor if result.segment.column else result.factor,
         psi=result.psi,
         threshold=judgement.rule.threshold,
         rows=phrase("term.count.row", count=result.rows),
-        comparison=result.comparison.in_words,
+        comparison=phrase("explain.against", window=str(against.window)) if against else result.comparison.in_words,
         findings=[fault.in_words for fault in judgement.faults],
     )
+
+
+def _named(segment: Segment) -> Phrase:
+    return phrase("explain.segment", column=segment.column, value=segment.key)
+
+
+def _segment_incidents(e: Explanation) -> Iterator[Phrase]:
+    for incident in e.segment_incidents[:_SEGMENTS_NAMED]:
+        yield phrase("explain.segment_incident", segment=_named(incident.segment), incident=incident.in_words)
+    if rest := e.segment_incidents[_SEGMENTS_NAMED:]:
+        yield phrase("explain.more_segment_incidents", count=len(rest))
+
+
+def _coverage(e: Explanation) -> Iterator[Phrase]:
+    if not isinstance(e.result, WindowResult):
+        return
+    for side in (e.result.against, e.result.coverage):
+        if side and side.expected > 1 and (side.days != side.window or not side.is_whole):
+            days = phrase("term.range", start=side.days.first, end=side.days.last)
+            yield phrase("explain.coverage", window=str(side.window), periods=side.in_words, days=days)
+    for other in e.other_versions:
+        days = phrase("term.range", start=other.coverage.days.first, end=other.coverage.days.last)
+        yield phrase("explain.other_version", days=days, version=other.version.version, psi=other.psi)
 
 
 def _what(e: Explanation) -> Phrase:
@@ -114,7 +142,7 @@ def _details(e: Explanation) -> Iterator[Phrase]:
     if rates := result.approvals.approval_rates:
         yield phrase("outcome.approved", before=rates[0], now=rates[1])
     if e.drift.earlier:
-        yield _earlier(e.drift.earlier, result)
+        yield _earlier(e.drift.earlier)
 
 
 def _outcomes(e: Explanation) -> Iterator[Phrase]:
@@ -137,9 +165,9 @@ def _label(b: BinResult) -> Phrase:
     return phrase("term.bin.label", label=phrase("term.label", label=b.masked.label))
 
 
-def _earlier(episode: Episode, result: StoredResult) -> Phrase:
+def _earlier(episode: Episode) -> Phrase:
     """Where the rows went after the peak, which is how a recoded value shows."""
-    since = replace(episode.result, baseline=episode.result.current, current=result.current)
+    since = replace(episode.result, baseline=episode.result.current, current=episode.latest)
     lost, *_, won = sorted(since.bin_results, key=lambda b: b.current_share - b.baseline_share)
     moves = phrase(
         "explain.moves",
@@ -150,7 +178,7 @@ def _earlier(episode: Episode, result: StoredResult) -> Phrase:
         won_then=won.baseline_share,
         won_now=won.current_share,
     )
-    key = "explain.eased" if episode.last == result.period else "explain.earlier"
+    key = "explain.earlier" if episode.is_over else "explain.eased"
     return phrase(key, first=episode.first, last=episode.last, psi=episode.result.psi, moves=moves)
 
 
@@ -169,13 +197,13 @@ def _accounts(e: Explanation, cause: Cause) -> Iterator[_Account]:
     psi, names = e.result.psi, {"factor": e.result.factor, "column": cause.column}
 
     def name(part: SegmentPart[str]) -> Phrase:
-        return phrase("explain.segment", column=cause.column, value=part.segment if e.may_name(part) else RARE_VALUE)
+        return _named(Segment(cause.column, part.segment if e.may_name(part) else RARE_VALUE))
 
     if _offsets(cause, psi):
         return
     part = max(cause.parts, key=lambda part: part.mix)
     if cause.mix >= _MUCH * psi:
-        known, share = e.result.version.segments[cause.column], min(part.mix, cause.mix, psi) / psi
+        known, share = reference_segments(e.result)[cause.column], min(part.mix, cause.mix, psi) / psi
         steady = not any(_has_shifted(r, e.judgement.rule) for key, r in cause.results.items() if key in known)
         sentence = phrase(
             "explain.mix_grew" if part.current_share > part.baseline_share else "explain.mix_shrank",

@@ -34,6 +34,7 @@ def estimates(monitor: Monitor, history: History, result: StoredResult) -> list[
     for outcome in monitor.config.outcomes:
         for record in read_cohorts(history, monitor.name, outcome, cohorts=[BASELINE_COHORT], factors=[result.factor]):
             if record.version == version.version and (baseline := reference(record, result.segment)):
-                sides = version.reference(result.segment), result.current
+                before = result.baseline if result.comparison.against_baseline else version.reference(result.segment)
+                sides = before, result.current
                 found.append(Estimate(outcome.name, *(baseline.expected_bad_rate(side.bins) for side in sides)))
     return found

@@ -11,6 +11,7 @@ from psi_core.config.project import Monitor, ProjectConfig
 from psi_core.errors import InputError, require_in_order
 from psi_core.history.database import History
 from psi_core.history.periods import PeriodRecord, read_periods
+from psi_core.windows.window import Window, middle_of
 from psi_core.wording import LANGUAGES, Language
 
 Rollup = Literal["month", "quarter"]
@@ -68,10 +69,13 @@ class Scope:
         since = self.latest.period_start if self.latest.row_count else date.min
         return next((period for period in self.records if period > since), None)
 
+    def window_of(self, column: date) -> Window:
+        """The month or quarter that a rolled-up column stands for."""
+        return _window(column, self.rollup)
+
     def periods_in(self, column: date) -> int:
         """How many periods make the column whole, in the range or not."""
-        around = self.monitor.calendar.between(column - 7 * DAY, column + 99 * DAY)
-        return sum(self.column_of(period) == column for period in around)
+        return len(self.window_of(column).periods(self.monitor.calendar)) if self.rollup else 1
 
     def label(self, column: date) -> str:
         if self.length == "quarter":
@@ -82,14 +86,12 @@ class Scope:
         return self.monitor.calendar.shift(period, 1) - DAY
 
 
-def _anchor(monitor: Monitor, period: date) -> date:
-    """A week's counts cannot be split, so it goes where its Thursday does, with most of its days."""
-    return period + 3 * DAY if monitor.calendar.length == "week" else period
+def _window(day: date, rollup: Rollup | None) -> Window:
+    return Window.quarter_of(day) if rollup == "quarter" else Window.month_of(day)
 
 
 def _rolled_up(monitor: Monitor, period: date, rollup: Rollup) -> date:
-    day = _anchor(monitor, period)
-    return date(day.year, day.month - (day.month - 1) % (3 if rollup == "quarter" else 1), 1)
+    return _window(middle_of(monitor.calendar, period), rollup).first
 
 
 def known_language(language: Language) -> Language:
@@ -130,7 +132,7 @@ def _chosen(
 ) -> list[date]:
     calendar, first, last = monitor.calendar, start or date.min, end or date.max
     if rollup and calendar.length == "week":
-        periods = [period for period in periods if first <= _anchor(monitor, period) <= last]
+        periods = [period for period in periods if first <= middle_of(calendar, period) <= last]
     else:
         periods = [period for period in periods if calendar.period_of(first) <= period <= last]
     if start or not periods:

@@ -9,16 +9,16 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from psi_core.history.results import Selection, StoredResult
+from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.report.scope import Scope
-from psi_core.stats.approvals import together
-from psi_core.stats.bins import total
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.measures import Measures
-from psi_core.stats.segments import TOTAL, Segment
+from psi_core.stats.segments import Segment
 from psi_core.stats.severity import AlertRule, level
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.verdicts.verdict import deciding
+from psi_core.windows.reading import judge_windows
+from psi_core.windows.sums import by_version, once_each
 
 # What a cell of the heat map shows, in rising order of concern: a gap, a verdict, or the severity of a real shift.
 State = Literal[
@@ -98,7 +98,9 @@ def read_series(
     for start in range(0, len(factors), step):
         names = factors[start : start + step]
         found: dict[str, dict[Segment, list[Entry]]] = {name: {} for name in names}
-        judgements = judge.read(replace(whole, factors=names, segments=segments))
+        selection = replace(whole, factors=names, segments=segments, all_versions=bool(scope.rollup))
+        results = read_results(judge.history, selection)
+        judgements = judge.judge(once_each(results, scope.column_of) if scope.rollup else results)
         for _, alike in groupby(judgements, key=lambda j: (j.result.period, j.result.factor, j.result.segment)):
             entry = _entry(list(alike))
             found[entry.result.factor].setdefault(entry.result.segment, []).append(entry)
@@ -121,22 +123,9 @@ def stretches(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Stre
 
 
 def _rolled_up(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Entry]:
-    groups: dict[tuple[date, int], list[StoredResult]] = {}
+    columns: dict[date, list[StoredResult]] = {}
     for entry in entries:
-        groups.setdefault((scope.column_of(entry.result.period), entry.result.version.version), []).append(entry.result)
-    sums = [
-        replace(
-            parts[-1],
-            period=column,
-            current=total(part.current for part in parts),
-            period_approvals=together([p.approvals for p in parts])
-            if parts[-1].segment == TOTAL
-            else parts[-1].period_approvals,
-        )
-        for (column, _), parts in groups.items()
-    ]
-    rolled = [
-        Entry(judgement, judgement, [part.period for part in parts])
-        for judgement, parts in zip(judge.judge(sums, summed=True), groups.values(), strict=True)
-    ]
-    return sorted(rolled, key=lambda entry: entry.periods[-1])
+        columns.setdefault(scope.column_of(entry.result.period), []).append(entry.result)
+    calendar = scope.monitor.calendar
+    sums = [r for column, parts in columns.items() for r in by_version(parts, scope.window_of(column), calendar)]
+    return [Entry(j, j, list(j.result.coverage.periods)) for j in judge_windows(judge, sums)]

@@ -13,7 +13,18 @@ from psi_core.errors import InputError, PsiError
 from psi_core.logs import get_logger
 from psi_core.packages import PackageClashError, require_own_packages
 from psi_core.redaction import describe, reason_of, traceback_of
-from psi_monitor.cli import alerting, baselines, outcomes, reading, reports, running, scheduling, starting, upkeep
+from psi_monitor.cli import (
+    alerting,
+    baselines,
+    outcomes,
+    reading,
+    reports,
+    running,
+    scheduling,
+    starting,
+    upkeep,
+    windows,
+)
 
 log = get_logger(__name__)
 FAILED, BAD_INPUT = 1, 2
@@ -31,7 +42,15 @@ _COMMANDS: list[Callable[..., object]] = [
     *(starting.demo, starting.compare, starting.init, starting.check),
     *(running.run, running.backfill),
     *(scheduling.serve, scheduling.deploy),
-    *(reading.history, reading.explain, outcomes.outcomes, reading.status, reports.report, reports.export),
+    *(
+        reading.history,
+        windows.explain,
+        windows.diff,
+        outcomes.outcomes,
+        reading.status,
+        reports.report,
+        reports.export,
+    ),
     *(upkeep.restore, upkeep.adopt, upkeep.erase, upkeep.prune),
     *(baselines.app, alerting.app),
 ]

@@ -1,4 +1,4 @@
-"""The commands that only read the history: history, explain and status."""
+"""The commands that only read the history: history and status."""
 
 from typing import Literal
 
@@ -57,33 +57,6 @@ def history(
         output.say("No stored result matches these filters.")
     else:
         output.say("No results. `psi-monitor run` and `backfill` store them.")
-
-
-def explain(
-    factor: str,
-    /,
-    *,
-    date: OptionalDay = None,
-    config: ConfigFile = DEFAULT_CONFIG,
-    monitor: MonitorName = None,
-    json: Json = False,
-) -> None:
-    """Say why a factor drifted: which bins and segments, since when, and what it does to scores.
-
-    Parameters
-    ----------
-    factor
-        The factor's name.
-    date
-        A day of the period; by default, the latest.
-    """
-    from psi_monitor.cli import output, tables
-
-    explained = project(config).explain(factor, date, monitor=monitor)
-    if json:
-        output.print_json(explained.to_dict())
-    else:
-        tables.explanation(explained)
 
 
 def status(*, config: ConfigFile = DEFAULT_CONFIG, monitor: MonitorName = None, json: Json = False) -> int:

@@ -77,10 +77,10 @@ def backfill(
 
     with output.progress_bars("backfill"):
         finished = project(config).backfill(start, end, monitor=monitor, force=force, notify=notify, direct=direct)
-    return _show(finished, json=json, fail_on=fail_on)
+    return _show(finished, json=json, fail_on=fail_on, by_factor=True)
 
 
-def _show(finished: "Run", *, json: bool, fail_on: FailOn) -> int:
+def _show(finished: "Run", *, json: bool, fail_on: FailOn, by_factor: bool = False) -> int:
     from psi_monitor.cli import output, tables
 
     for run in finished.summary.monitors:
@@ -91,6 +91,8 @@ def _show(finished: "Run", *, json: bool, fail_on: FailOn) -> int:
     entries = finished.results(totals=not json)
     if json:
         output.results_json(entries)
+    elif entries and by_factor:
+        tables.factors(entries)
     elif entries:
         tables.results(entries, limit=output.MAX_TABLE_ROWS)
     if failed:

@@ -9,15 +9,17 @@ from psi_core.history.alerting import LogEntry, QueuedMessage, Silence
 from psi_core.history.incidents import IncidentSummary
 from psi_core.history.results import StoredResult
 from psi_core.stats.result import Result, measure_together
+from psi_core.windows.sums import WindowResult
 from psi_core.wording import say
 from psi_core.wording.formats import number, percent, precise_psi, signed
 from psi_monitor.cli import output
-from psi_monitor.results import BaselineDetail, Entry, Explained, Status, Trial
+from psi_monitor.results import BaselineDetail, Diff, Entry, Explained, Status, StoredEntry, Trial
 
 if TYPE_CHECKING:
     from alerts.message import Notice
 
 _SEGMENTS_SHOWN = 12
+_MEASURES = [">PSI", "severity", "verdict", "incident", ">rows", "top bin = share of drift (share of rows)"]
 
 
 def _psi(value: float | None) -> str:
@@ -37,8 +39,7 @@ def results(entries: Sequence[Entry[Result]], *, limit: int | None = None) -> No
     shown = entries[:limit]
     measure_together(entry.result for entry in shown if entry.result.severity != "stable")
     rows = [[*(key[name] for name in varying), *_measures(entry)] for key, entry in zip(keys, shown, strict=False)]
-    headers = [">PSI", "severity", "verdict", "incident", ">rows", "top bin = share of drift (share of rows)"]
-    output.table(title, [*varying, *headers], rows)
+    output.table(title, [*varying, *_MEASURES], rows)
     if len(shown) < len(entries):
         output.say(f"{len(entries) - len(shown):,} more, none worse. For all, use --json or `psi-monitor history`.")
 
@@ -72,13 +73,80 @@ def _measures(entry: Entry[Result]) -> list[object]:
     ]
 
 
+def factors(entries: Sequence[StoredEntry]) -> None:
+    """A line for each factor of many periods' totals. Those that end in trouble come first."""
+    by_factor: dict[tuple[str, str], list[StoredEntry]] = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry.result.period):
+        by_factor[entry.result.version.monitor, entry.result.factor].append(entry)
+    monitors, periods = sorted({monitor for monitor, _ in by_factor}), [entry.result.period for entry in entries]
+    skipped = 1 if len(monitors) == 1 else 0
+    ranked = sorted(by_factor.items(), key=lambda item: _concern(item[1]), reverse=True)
+    rows = [[*key, *_over_time(own)][skipped:] for key, own in ranked]
+    headers = ["monitor", "factor", ">periods", ">alerting", "first on", ">peak PSI", "peak on", ">last PSI"]
+    title = f"{', '.join(monitors)} {min(periods)} to {max(periods)}"
+    output.table(title, [*headers, "last verdict", "incident"][skipped:], rows)
+
+
+def _concern(own: Sequence[StoredEntry]) -> tuple[bool, int, float]:
+    return own[-1].judgement.alerts, sum(entry.judgement.alerts for entry in own), own[-1].result.psi
+
+
+def _over_time(own: Sequence[StoredEntry]) -> list[object]:
+    alerting, last = [entry.result.period for entry in own if entry.judgement.alerts], own[-1]
+    # A thin or half-loaded period has a high PSI that means nothing.
+    peak = max(own, key=lambda entry: (entry.judgement.is_judged, entry.result.psi)).result
+    return [
+        len(own),
+        len(alerting),
+        min(alerting, default=None),
+        _psi(peak.psi),
+        peak.period,
+        _psi(last.result.psi),
+        _verdict(last.verdict, last.judgement.checks),
+        last.incident and f"{last.incident.id} {last.incident.state}",
+    ]
+
+
+def diff(found: Diff) -> None:
+    """The periods behind each PSI are shown where some are absent."""
+    first, results = found[0].result, [entry.result for entry in found]
+    monitors = sorted({result.version.monitor for result in results})
+    rows = [
+        {
+            "monitor": entry.result.version.monitor if len(monitors) > 1 else None,
+            "factor": entry.result.factor,
+            **dict(zip(_MEASURES, _measures(entry), strict=True)),
+            "periods": _periods_summed(entry.result),
+        }
+        for entry in found
+    ]
+    headers = [header for header in rows[0] if any(row[header] for row in rows)]
+    about = " ".join(filter(None, [", ".join(monitors), str(first.segment), str(first.coverage.window)]))
+    title = f"{about} against {first.against.window if first.against else 'the baseline'}"
+    output.table(title, headers, [[row[header] for header in headers] for row in rows])
+
+
+def _periods_summed(result: WindowResult) -> str:
+    sides = [side for side in (result.coverage, result.against) if side]
+    if all(side.is_whole for side in sides):
+        return ""
+    version = f", version {result.version.version}" if not result.against else ""
+    return " against ".join(str(side.in_words) for side in sides) + version
+
+
 def bins(result: Result) -> None:
     rows = [
         [b.rank, b.label, *map(percent, (b.baseline_share, b.current_share)), _psi(b.contribution), percent(b.share)]
         for b in result.bin_results
         if b.baseline_count or b.current_count
     ]
-    output.table(result.headline, [">rank", "bin", ">baseline", ">current", ">contribution", ">share of drift"], rows)
+    output.table(result.headline, [">rank", "bin", *_sides(result), ">contribution", ">share of drift"], rows)
+
+
+def _sides(result: Result) -> list[str]:
+    if isinstance(result, WindowResult) and result.against:
+        return [f">{result.against.window}", f">{result.coverage.window}"]
+    return [">baseline", ">current"]
 
 
 def explanation(explained: Explained) -> None:
@@ -98,7 +166,7 @@ def explanation(explained: Explained) -> None:
         ]
         output.say("")
         title = f"By {cause.column}: mix {signed(cause.mix, 4)}, within {signed(cause.within, 4)}"
-        output.table(title, [cause.column, ">baseline", ">current", ">mix", ">within", ">own PSI"], rows)
+        output.table(title, [cause.column, *_sides(explained.result), ">mix", ">within", ">own PSI"], rows)
 
 
 def status(found: Status) -> None:

@@ -67,3 +67,32 @@ eased: ["The drift has eased from a PSI of {psi:psi}. Since that peak, {moves}."
 moves:
   - "the {lost} bin went from {lost_then:percent} to {lost_now:percent} of rows, and {won} from {won_then:percent} to {won_now:percent}"
   - "{lost}分箱占比由 {lost_then:percent} 降至 {lost_now:percent}，{won}分箱由 {won_then:percent} 升至 {won_now:percent}"
+
+# Windows and segments.
+against: ["against {window}", "对比 {window}"]
+in_segment: ["{factor} in {segment}", "{segment} 分群的 {factor}"]
+segment_incident: ["{segment} has an incident of its own. {incident}", "{segment} 分群另有告警。{incident}"]
+more_segment_incidents:
+  - {one: "One more segment has an incident.", other: "{count} more segments have incidents."}
+  - "另有 {count} 个分群存在告警。"
+count.day: [{one: "{count} day", other: "{count} days"}, "{count} 天"]
+count.week: [{one: "{count} week", other: "{count} weeks"}, "{count} 周"]
+count.month: [{one: "{count} month", other: "{count} months"}, "{count} 个月"]
+some_of: ["{some} of {all}", "{all}中的 {some} 期"]
+coverage: ["The counts for {window} are of {periods}, from {days}.", "{window} 的计数涵盖 {periods}（{days}）。"]
+other_version:
+  - "The periods from {days} were counted on baseline version {version}, and have a PSI of {psi:psi} against it."
+  - "{days} 按基准版本 {version} 计数，对比该版本的 PSI 为 {psi:psi}。"
+error.no_window:
+  - "'{text}' is not a date or a window. Write it like 2026-06-03, 2026-06, 2026Q2 or 2026-06-01..2026-06-15."
+  - "“{text}”不是有效的日期或时间窗口。请写成 2026-06-03、2026-06、2026Q2 或 2026-06-01..2026-06-15。"
+error.backwards: ["The window '{text}' ends before it begins.", "时间窗口“{text}”的截止日早于起始日。"]
+error.no_counts: ["{factor} has no result for {window}.", "{factor} 在 {window} 没有结果。"]
+error.no_period: ["{factor} has no result for {period}. Its latest is for {latest}.", "{factor} 在 {period} 没有结果，最近一期为 {latest}。"]
+error.nothing: ["The history has no result for {window}.", "历史库中没有 {window} 的结果。"]
+error.other_bins:
+  - "{factor} was counted on different bins in {before} and {now}. Compare each with the baseline instead."
+  - "{factor} 在 {before} 与 {now} 的分箱不同，无法直接对比，请分别与基准期对比。"
+error.no_segment:
+  - "'{text}' is not a segment. Write it like channel=app, with one of the monitor's `segments`."
+  - "“{text}”不是有效的分群。请写成 channel=app 的形式，字段须在监控任务的 `segments` 中。"

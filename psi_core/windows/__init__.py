@@ -1,0 +1,1 @@
+"""Days, months, quarters and ranges as sums of stored counts."""

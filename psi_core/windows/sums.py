@@ -1,0 +1,190 @@
+"""Adds periods' counts up into a window's result. Every reader gets a month's figure from here. Pure."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Any
+
+from psi_core.config.periods import DAY, Calendar
+from psi_core.history.results import StoredResult
+from psi_core.stats.approvals import Approvals, Share, together
+from psi_core.stats.bins import Bin, Counts, total
+from psi_core.stats.comparisons import BASELINE
+from psi_core.stats.segments import TOTAL, Segment
+from psi_core.windows.window import Window
+from psi_core.wording import Phrase, phrase
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of a window a sum holds."""
+
+    window: Window
+    calendar: Calendar
+    periods: Sequence[date]
+    """Those that were summed, in order."""
+
+    @property
+    def expected(self) -> int:
+        return len(self.window.periods(self.calendar))
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.periods) == self.expected
+
+    @property
+    def days(self) -> Window:
+        return Window(self.periods[0], self.calendar.shift(self.periods[-1], 1) - DAY)
+
+    @property
+    def in_words(self) -> Phrase:
+        expected = phrase(f"explain.count.{self.calendar.length}", count=self.expected)
+        return expected if self.is_whole else phrase("explain.some_of", some=len(self.periods), all=expected)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": str(self.window),
+            "first_day": self.days.first.isoformat(),
+            "last_day": self.days.last.isoformat(),
+            "periods_summed": len(self.periods),
+            "periods": self.expected,
+        }
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class WindowResult(StoredResult):
+    """Its `period` is the window's first day, and its `baseline` the counts that it is compared with."""
+
+    coverage: Coverage
+    against: Coverage | None = None
+    """None: the baseline."""
+    against_segments: Mapping[str, Mapping[str, Counts]] = field(default_factory=dict)
+    """The other window's counts by segment column and key."""
+    window_approvals: Approvals
+
+    @property
+    def approvals(self) -> Approvals:
+        return self.window_approvals
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {
+            "comparison": str(self.against.window) if self.against else "baseline",
+            "window": self.coverage.to_dict(),
+            "against": self.against and self.against.to_dict(),
+        }
+
+
+def reference_segments(result: StoredResult) -> Mapping[str, Mapping[str, Counts]]:
+    """The counts that a result is compared with, by segment column and key."""
+    return result.against_segments if isinstance(result, WindowResult) and result.against else result.version.segments
+
+
+def of_segment(sums: Iterable[WindowResult], segment: Segment) -> list[WindowResult]:
+    """Between two windows, only if both have it."""
+    column, key = segment
+    own = [r for r in sums if r.segment == segment]
+    return [r for r in own if not (column and r.against) or key in r.against_segments.get(column, {})]
+
+
+def once_each(results: Sequence[StoredResult], window_of: Callable[[date], Hashable]) -> list[StoredResult]:
+    """Keeps one baseline version of each factor's period: the newest, unless it has only part of what another has.
+
+    So the few days that are counted again after a refit do not split a month that was whole.
+    """
+    held: dict[tuple[str, Hashable], dict[int, set[date]]] = {}
+    for r in results:
+        if r.segment == TOTAL and r.comparison == BASELINE:
+            held.setdefault((r.factor, window_of(r.period)), {}).setdefault(r.version.version, set()).add(r.period)
+    chosen = {
+        (factor, period): number
+        for (factor, _), versions in held.items()
+        for number, periods in sorted(versions.items())
+        if not any(periods < others for others in versions.values())
+        for period in periods
+    }
+    return [r for r in results if chosen.get((r.factor, r.period)) == r.version.version]
+
+
+def add_up(parts: Sequence[StoredResult], window: Window, calendar: Calendar) -> WindowResult:
+    """The parts are one factor's and segment's periods, in order and on the same bins."""
+    last = parts[-1]
+    return WindowResult(
+        factor=last.factor,
+        version=last.version,
+        segment=last.segment,
+        period=window.first,
+        binning=last.binning,
+        baseline=last.baseline,
+        current=total(part.current for part in parts),
+        epsilon=last.epsilon,
+        thresholds=last.thresholds,
+        coverage=Coverage(window, calendar, [part.period for part in parts]),
+        window_approvals=together([part.approvals for part in parts]),
+    )
+
+
+def against_baseline(results: Sequence[StoredResult], window: Window, calendar: Calendar) -> list[WindowResult]:
+    """The results are of the window's periods, on any versions."""
+    return by_version(once_each(results, lambda _: window), window, calendar)
+
+
+def by_version(results: Iterable[StoredResult], window: Window, calendar: Calendar) -> list[WindowResult]:
+    """A sum for each factor, segment and baseline version, those that end latest last. No period may be there twice."""
+    groups: dict[tuple[str, Segment, int], list[StoredResult]] = {}
+    for r in results:
+        groups.setdefault((r.factor, r.segment, r.version.version), []).append(r)
+    return [add_up(parts, window, calendar) for parts in sorted(groups.values(), key=lambda parts: parts[-1].period)]
+
+
+def against_window(
+    earlier: Sequence[StoredResult], later: Sequence[StoredResult], windows: tuple[Window, Window], calendar: Calendar
+) -> list[WindowResult]:
+    """One factor's total and segments, on the bins that the two windows share most. Nothing if they share none."""
+    before, now = _by_bins(earlier), _by_bins(later)
+    shared = [(before[bins], now[bins]) for bins in now if bins in before]
+    if not shared:
+        return []
+    sides = max(reversed(shared), key=lambda pair: len(pair[0][TOTAL]) * len(pair[1][TOTAL]))
+    one_range = len({part.binning.extent for side in sides for part in side[TOTAL]}) == 1
+    references = {segment: add_up(parts, windows[0], calendar) for segment, parts in sides[0].items()}
+    segments: dict[str, dict[str, Counts]] = {}
+    for (column, key), reference in references.items():
+        if column:
+            segments.setdefault(column, {})[key] = reference.current
+    # As against a baseline, a segment that the reference lacks is compared with its whole.
+    return [
+        replace(
+            _compared(references.get(segment, references[TOTAL]), add_up(parts, windows[1], calendar), one_range),
+            against_segments=segments,
+        )
+        for segment, parts in sides[1].items()
+    ]
+
+
+def _by_bins(results: Iterable[StoredResult]) -> dict[tuple[Bin, ...], dict[Segment, list[StoredResult]]]:
+    """Versions with the same bins can be added up. Each period counts once, on the newest of them."""
+    by_version: dict[int, list[StoredResult]] = {}
+    for r in results:
+        by_version.setdefault(r.version.version, []).append(r)
+    by_period: dict[tuple[Bin, ...], dict[date, list[StoredResult]]] = {}
+    for _, alike in sorted(by_version.items()):
+        periods: dict[date, list[StoredResult]] = {}
+        for r in alike:
+            periods.setdefault(r.period, []).append(r)
+        by_period.setdefault(alike[0].binning.bins, {}).update(periods)
+    found: dict[tuple[Bin, ...], dict[Segment, list[StoredResult]]] = {bins: {} for bins in by_period}
+    for bins, periods in by_period.items():
+        for period in sorted(periods):
+            for r in periods[period]:
+                found[bins].setdefault(r.segment, []).append(r)
+    return found
+
+
+def _compared(before: WindowResult, now: WindowResult, one_range: bool) -> WindowResult:
+    counts = [before.current, now.current]
+    if not one_range:
+        # Rows outside the ranges of two different baselines cannot be compared.
+        counts = [side._replace(below=0, above=0) for side in counts]
+    passed = before.approvals.passed if before.approvals.cutoff == now.approvals.cutoff else Share()
+    approvals = now.approvals._replace(baseline_passed=passed, baseline_approved=before.approvals.approved)
+    return replace(now, baseline=counts[0], current=counts[1], against=before.coverage, window_approvals=approvals)

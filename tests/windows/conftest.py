@@ -1,0 +1,3 @@
+from tests.support.installation import site
+
+__all__ = ["site"]

@@ -18,6 +18,7 @@ RUN pip install --no-cache-dir -c constraints.txt ".[${EXTRAS}]" \
 ENV DO_NOT_TRACK=1 \
     PREFECT_SERVER_ANALYTICS_ENABLED=false \
     PREFECT_HOME=/data/prefect \
+    XDG_STATE_HOME=/data/state \
     PREFECT_SERVER_UI_STATIC_DIRECTORY=/data/prefect/ui \
     PSI_CONFIG=/config/psi.yaml
 

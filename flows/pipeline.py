@@ -1,32 +1,36 @@
 """A run or a backfill as a list of steps. Prefect and --direct both call this."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NoReturn
 
 from alerts.message import Notice
-from alerts.outbox.direct import notify_directly
 from alerts.outbox.heartbeat import send_heartbeat
+from alerts.outbox.stopped import tell_of_stops, told_of
 from alerts.raising import Raised
 from flows import steps
 from flows.config import Config
 from flows.salvage import Salvage
 from flows.steps import Job
+from flows.turns import Turn, Turns
 from psi_core.config.project import Monitor
 from psi_core.errors import HistoryError, PsiError
 from psi_core.failures import Failure, failure_lines
 from psi_core.history.database import History, open_history
-from psi_core.history.runs import record_unstarted, was_slow
+from psi_core.history.runs import record_unstarted, usual_duration
 from psi_core.logs import get_logger
 from psi_core.redaction import describe, reason_of
 from psi_core.runs.monitor_run import MonitorRun
 from psi_core.runs.planning import Request
-from psi_core.runs.readiness import as_they_get_ready
+from psi_core.runs.readiness import pause_for
 from psi_core.wording import Text, phrase
 
 log = get_logger(__name__)
-_SLOW = timedelta(minutes=5)
+_GRACE = timedelta(seconds=10)
+_TOO_SLOW_TO_AWAIT = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,16 @@ def execute_file(
     faults = found.faults(names)
     if found.error and not faults:
         log.warning("%s", found.error)
+    if request.notify and not found.error:
+        # Such as the file itself, or a monitor whose name was at fault.
+        gone = told_of(found.config) - {monitor.name for monitor in found.config.monitors}
+        _log(tell_of_stops(found.config, {}, now, mended=gone))
     return execute(found.config, request, now, found.healthy(names), step, faults)
+
+
+def _log(failures: Sequence[Failure]) -> None:
+    for line in failure_lines(failures):
+        log.warning("%s", line)
 
 
 def require_a_healthy_monitor(found: Salvage, names: Sequence[str], request: Request, now: datetime) -> None:
@@ -85,8 +98,7 @@ def give_up(found: Salvage, names: Sequence[str], error: PsiError, request: Requ
     if request.notify:
         reason = phrase("guard.no_server", problem=describe(error))
         errors = found.faults(names) if error is found.error else dict.fromkeys(found.healthy(names), reason)
-        for line in failure_lines(notify_directly(found.config, errors, now)):
-            log.warning("%s", line)
+        _log(tell_of_stops(found.config, errors, now))
     raise error
 
 
@@ -102,32 +114,52 @@ def execute(
     monitors = [config.one(name) for name in dict.fromkeys(names)] or config.select()
     summary = RunSummary(failures=[Failure("config", "", reason) for reason in faults.values()])
     if request.notify:
-        summary.failures += notify_directly(config, faults, now)
+        summary.failures += tell_of_stops(config, faults, now)
     try:
         with open_history(config) as history:
+            _count_and_alert(Job(config, history, now), monitors, request, step, summary)
             record_unstarted(history, faults, request.kind, now)
-            job = Job(config, history, now)
-            for group in _quick_ones_first(history, as_they_get_ready(monitors, request, now)):
-                runs = [step.count(job, monitor.name, request) for monitor in group]
-                summary.monitors += runs
-                if request.notify:
-                    _alert(job, runs, step, summary)
     except HistoryError as error:
         summary.failures.append(Failure("history", "", error.reason))
         if request.notify:
-            summary.failures += notify_directly(config, {m.name: reason_of(error) for m in monitors}, now)
+            summary.failures += tell_of_stops(config, {m.name: reason_of(error) for m in monitors}, now)
     if request.kind == "run" and not summary.problems:
         summary.failures += send_heartbeat(config)
     return summary
 
 
-def _quick_ones_first(history: History, groups: Iterable[list[Monitor]]) -> Iterator[list[Monitor]]:
-    """A group shares a digest, so a slow monitor goes alone, after the others have sent theirs."""
-    for group in groups:
-        slow = [monitor for monitor in group if was_slow(history, monitor.name, _SLOW)]
-        if quick := [monitor for monitor in group if monitor not in slow]:
-            yield quick
-        yield from ([monitor] for monitor in slow)
+def _count_and_alert(job: Job, monitors: Sequence[Monitor], request: Request, step: Steps, summary: RunSummary) -> None:
+    began, names = time.monotonic(), [monitor.name for monitor in monitors]
+
+    def count(name: str) -> MonitorRun | timedelta:
+        waited = timedelta(seconds=time.monotonic() - began)
+        if pause := pause_for(job.config.one(name), request, job.now, waited):
+            return pause
+        run = step.count(job, name, request)
+        summary.monitors.append(run)
+        return run
+
+    def alert(runs: Sequence[MonitorRun]) -> None:
+        if request.notify:
+            _alert(job, runs, step, summary)
+
+    turns = [Turn(m.name, _server(m), _patience(job.history, m, request)) for m in monitors]
+    Turns(turns, count, alert).take()
+    summary.monitors.sort(key=lambda run: names.index(run.monitor))
+
+
+def _server(monitor: Monitor) -> str:
+    """Empty for what this process reads itself, such as files."""
+    url = monitor.config.source.url
+    return url.get_secret_value().partition("://")[2].rpartition("@")[2].partition("/")[0] if url else ""
+
+
+def _patience(history: History, monitor: Monitor, request: Request) -> float:
+    """How many seconds the other monitors wait for this one, to share a digest with it."""
+    if request.kind == "backfill":
+        return math.inf
+    usual = usual_duration(history, monitor.name)
+    return (_GRACE + 2 * usual if usual <= _TOO_SLOW_TO_AWAIT else _GRACE).total_seconds()
 
 
 def _alert(job: Job, runs: Sequence[MonitorRun], step: Steps, summary: RunSummary) -> None:
@@ -140,4 +172,5 @@ def _alert(job: Job, runs: Sequence[MonitorRun], step: Steps, summary: RunSummar
     summary.failures += step.deliver(job)
     errors = {run.monitor: run.error for run in runs if run.error and not run.is_recorded}
     errors |= {failure.name: failure.reason for failure in raised.failures if failure.scope == "monitor"}
-    summary.failures += notify_directly(job.config, errors, job.now)
+    mended = [run.monitor for run in runs if run.monitor not in errors]
+    summary.failures += tell_of_stops(job.config, errors, job.now, mended)

@@ -11,7 +11,7 @@ from alerts.channels.base import BaseChannel
 from alerts.channels.unreadable import Unreadable, UnreadableAlertmanager
 from alerts.settings import Route
 from flows.config import Config, load_config
-from psi_core.config.loading import expanded, read_intact_settings, read_settings, validate
+from psi_core.config.loading import ConfigError, expanded, read_intact_settings, read_settings, validate
 from psi_core.errors import InputError
 from psi_core.redaction import describe
 from psi_core.wording import Text, phrase
@@ -85,13 +85,9 @@ def salvage(path: Path) -> Salvage:
     parts = {"channels": channels, "routes": routes, "monitors": config.monitors if runnable else []}
     running = {monitor.name for monitor in config.monitors} if runnable else set()
     broken = list(dict.fromkeys(name for name in names if name not in running))
-    is_confined = bool(broken) and all(key.startswith(("monitors[", "models[")) for key in _places(error))
+    places = error.places if isinstance(error, ConfigError) else [()]
+    is_confined = bool(broken) and all(len(place) > 1 and place[0] in ("monitors", "models") for place in places)
     return Salvage(config.model_copy(update=parts), error, broken, has_other_faults=not is_confined)
-
-
-def _places(error: InputError) -> list[str]:
-    """Each line of the error reads `psi.yaml: place: problem`."""
-    return [line.partition(": ")[2] for line in str(error).splitlines()]
 
 
 def _entries(settings: dict[str, Any], key: str) -> list[dict[str, Any]]:

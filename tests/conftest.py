@@ -1,12 +1,19 @@
 import logging
 import os
+import shutil
+import subprocess
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import requests
+import tenacity
 from hypothesis import settings
 
 from psi_core.logs import ROOT_LOGGER
+from psi_monitor.demo.receivers import free_port
+from tests.support.absent import absent
 from tests.support.mariadb import MariaDb
 from tests.support.postgres import Postgres
 
@@ -15,6 +22,7 @@ os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"
 # Never the developer's own Prefect server or profile.
 _PREFECT_HOME = tempfile.TemporaryDirectory(prefix="psi-prefect-")
 os.environ["PREFECT_HOME"] = _PREFECT_HOME.name
+os.environ["XDG_STATE_HOME"] = _PREFECT_HOME.name
 os.environ.pop("PREFECT_API_URL", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -47,3 +55,23 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the Lending Club data is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def real_alertmanager(tmp_path):
+    program = shutil.which("prometheus-alertmanager") or absent("prometheus-alertmanager is not installed")
+    config = tmp_path / "alertmanager.yml"
+    config.write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
+    address = f"127.0.0.1:{free_port()}"
+    options = [f"--config.file={config}", f"--storage.path={tmp_path}", f"--web.listen-address={address}"]
+
+    @tenacity.retry(wait=tenacity.wait_fixed(0.05), stop=tenacity.stop_after_delay(60), reraise=True)
+    def firing():
+        return requests.get(f"http://{address}/api/v2/alerts", timeout=10).json()
+
+    with subprocess.Popen([program, *options, "--cluster.listen-address="]) as process:
+        try:
+            firing()
+            yield SimpleNamespace(config={"type": "alertmanager", "url": f"http://{address}"}, firing=firing)
+        finally:
+            process.kill()

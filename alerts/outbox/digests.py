@@ -14,7 +14,7 @@ from psi_core.history import alerting
 from psi_core.history.database import History
 from psi_core.history.incidents import Handling
 
-_REMINDER_GAP = timedelta(days=7)
+REMINDER_GAP = timedelta(days=7)
 
 
 @dataclass
@@ -29,9 +29,9 @@ class News:
 
 def queue_digests(config: AlertConfig, history: History, news: News, now: datetime, today: date) -> None:
     unheeded = [i for i in news.open if i.notified.on and i.handling == Handling()]
-    overdue = any(i.notified.on and i.notified.on <= today - _REMINDER_GAP for i in unheeded)
+    overdue = any(i.notified.on and i.notified.on <= today - REMINDER_GAP for i in unheeded)
     everyone = [monitor.name for monitor in config.monitors]
-    remind = overdue and _take_turn(history, f"reminder {short_hash(everyone)}", today, _REMINDER_GAP)
+    remind = overdue and _take_turn(history, f"reminder {short_hash(everyone)}", today, REMINDER_GAP)
     mark = f"all clear {short_hash(sorted(state.monitor for state in news.monitors))}"
     all_clear = bool(news.monitors) and _take_turn(history, mark, today, timedelta(days=1))
     for name in config.channels:

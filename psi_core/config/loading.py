@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -26,6 +27,14 @@ _WRONG_SHAPE = {
     "list_type": "expected a list here, like [a, b].",
     "missing": "this setting is required.",
 }
+
+
+class ConfigError(InputError):
+    """Settings are wrong. Each of `places` is the keys and positions that lead to one."""
+
+    def __init__(self, reason: str, places: Sequence[tuple[Any, ...]] = ()) -> None:
+        super().__init__(reason)
+        self.places = places
 
 
 class _Loader(yaml.CSafeLoader):
@@ -130,7 +139,8 @@ def validate(path: Path, model: type[P], data: dict[str, Any], optional: tuple[s
                 problem = _WRONG_SHAPE.get(detail["type"], detail["msg"])
                 problems.append((place, problem.removeprefix("Value error, ")))
     if problems:
-        raise InputError("\n".join(f"{path.name}: {_place(place)}: {redact(problem)}" for place, problem in problems))
+        error_lines = [f"{path.name}: {_place(place)}: {redact(problem)}" for place, problem in problems]
+        raise ConfigError("\n".join(error_lines), [place for place, _ in problems])
     return project
 
 

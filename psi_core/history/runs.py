@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from importlib.metadata import version
+from statistics import median
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -14,6 +15,7 @@ from psi_core.redaction import redact
 from psi_core.wording import Text
 
 _MAX_SQL_CHARACTERS = 200_000
+_USUAL_RUNS = 7
 
 
 def start_run(history: History, monitor: str, kind: str, config_hash: str, now: datetime) -> int:
@@ -53,13 +55,12 @@ def record_unstarted(history: History, errors: Mapping[str, Text], kind: str, no
                 )
 
 
-def was_slow(history: History, monitor: str, limit: timedelta) -> bool:
-    """Whether its latest run took longer than that, or a backfill of it is under way."""
-    ours = sa.select(runs.c.kind, runs.c.started_at, runs.c.finished_at).where(runs.c.monitor == monitor)
-    last = history.read_one(ours.order_by(runs.c.id.desc()).limit(1))
-    if last is None or last.finished_at is None:
-        return last is not None and last.kind == "backfill"
-    return bool(last.kind == "run" and last.finished_at - last.started_at > limit)
+def usual_duration(history: History, monitor: str) -> timedelta:
+    """The median of its latest good runs; zero if it has had none."""
+    good = [runs.c.monitor == monitor, runs.c.kind == "run", runs.c.outcome == "ok"]
+    query = sa.select(runs.c.started_at, runs.c.finished_at).where(*good).order_by(runs.c.id.desc()).limit(_USUAL_RUNS)
+    seconds = [(finished - started).total_seconds() for started, finished in history.read(query)]
+    return timedelta(seconds=median(seconds or [0]))
 
 
 class RunRecord(NamedTuple):

@@ -1,7 +1,6 @@
-"""Waits until the user's own query says that a period's data has landed."""
+"""Asks the user's own query whether a period's data has landed."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from itertools import takewhile
 
@@ -31,28 +30,18 @@ def late_periods(source: Source, ready: Readiness, periods: Sequence[date]) -> l
     return sorted(takewhile(lambda period: not is_ready(source, ready, period), reversed(periods)))
 
 
-def as_they_get_ready(monitors: Sequence[Monitor], request: Request, now: datetime) -> Iterator[list[Monitor]]:
-    """The monitors in groups: each comes when its data has landed, or when its wait is over."""
-    began, waiting = time.monotonic(), list(monitors)
-    while waiting:
-        waited = timedelta(seconds=time.monotonic() - began)
-        pauses = {m.name: pause for m in waiting if (pause := _pause_for(m, request, now, waited))}
-        if group := [monitor for monitor in waiting if monitor.name not in pauses]:
-            yield group
-        if waiting := [monitor for monitor in waiting if monitor.name in pauses]:
-            pause = min(pauses.values())
-            log.info("The data of %s is not ready. Asking again in %s.", ", ".join(pauses), duration_text(pause))
-            time.sleep(pause.total_seconds())
-
-
-def _pause_for(monitor: Monitor, request: Request, now: datetime, waited: timedelta) -> timedelta | None:
+def pause_for(monitor: Monitor, request: Request, now: datetime, waited: timedelta) -> timedelta | None:
+    """How long to wait before asking again. None once its data has landed, or its wait is over."""
     ready = monitor.config.ready
     if request.kind != "run" or not ready or waited + ready.every > ready.wait:
         return None
     try:
         periods = requested_periods(monitor, request, now) or [monitor.calendar.latest_due(now, monitor.config.lag)]
         with open_source(monitor) as source:
-            return None if is_ready(source, ready, periods[-1]) else ready.every
+            if is_ready(source, ready, periods[-1]):
+                return None
     except Exception:
         # Its run asks again, and reports what is wrong.
         return None
+    log.info("The data of %s is not ready. Asking again in %s.", monitor.name, duration_text(ready.every))
+    return ready.every

@@ -1,18 +1,13 @@
 """A small lender whose rows are exact quantiles, so that each test sets every PSI, and no noise does."""
 
 import json
-import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import requests
-import tenacity
 from scipy.special import ndtri
 
 from alerts.outbox import delivery
@@ -22,8 +17,6 @@ from flows.config import load_config
 from psi_core.history.database import History
 from psi_core.runs.planning import Request
 from psi_monitor.cli import main
-from psi_monitor.demo.receivers import free_port
-from tests.support.absent import absent
 from tests.support.services import FakeWebhook
 
 
@@ -158,23 +151,3 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def alerts(lender, command):
     return lambda *words, status=0: command("alerts", *words, status=status, at=lender.now)
-
-
-@pytest.fixture
-def real_alertmanager(tmp_path):
-    program = shutil.which("prometheus-alertmanager") or absent("prometheus-alertmanager is not installed")
-    config = tmp_path / "alertmanager.yml"
-    config.write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]\n")
-    address = f"127.0.0.1:{free_port()}"
-    options = [f"--config.file={config}", f"--storage.path={tmp_path}", f"--web.listen-address={address}"]
-
-    @tenacity.retry(wait=tenacity.wait_fixed(0.05), stop=tenacity.stop_after_delay(60), reraise=True)
-    def firing():
-        return requests.get(f"http://{address}/api/v2/alerts", timeout=10).json()
-
-    with subprocess.Popen([program, *options, "--cluster.listen-address="]) as process:
-        try:
-            firing()
-            yield SimpleNamespace(config={"type": "alertmanager", "url": f"http://{address}"}, firing=firing)
-        finally:
-            process.kill()

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from psi_core.history.database import History
 from psi_monitor.demo.receivers import free_port
 from tests.support.prefect_site import Site, day, eventually, monitor
 from tests.support.services import HANG, TOKEN, Answer, FakeWebhook
@@ -127,3 +128,24 @@ with prefect_server():
     good, failed = ran.stdout.splitlines()
     assert (good, failed.startswith("[('loans', 0), ('down', 1)]")) == (f"['{day(-2)}'] []", True)
     assert PASSWORD not in ran.stdout + ran.stderr
+
+
+def test_a_monitor_that_hangs_holds_up_no_other_and_both_are_tasks_of_the_flow(site):
+    script = """
+from datetime import timedelta
+from flows import pipeline
+from psi_monitor import Project
+pipeline._GRACE = timedelta()
+print(Project().run(direct=False).problems)
+"""
+    with FakeWebhook() as hook, ExitStack() as stack:
+        site.configure(monitor("stuck"), monitor(), channels={"hook": hook.config})
+        history = stack.enter_context(History(f"sqlite:///{site.folder / 'psi-history.db'}"))
+        with history.monitor_lock("stuck"):
+            run = stack.enter_context(site.started("-P", "-c", script, program="python"))
+            run.until(lambda: hook.accepted)
+        assert (run.wait(), run.stdout) == (0, "[]\n")
+    assert [request.json["data"]["notices"][0]["monitor"] for request in hook.accepted] == ["loans", "stuck"]
+    ours = f"SELECT id FROM flow_run WHERE parameters LIKE '%{site.folder.name}%'"
+    tasks = site.prefect(f"SELECT name FROM task_run WHERE state_type = 'COMPLETED' AND flow_run_id IN ({ours})")
+    assert sorted(name for (name,) in tasks) == ["count loans", "count stuck", *["deliver"] * 2, *["judge"] * 2]

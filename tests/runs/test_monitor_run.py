@@ -1,6 +1,4 @@
 import logging
-import time
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -9,6 +7,7 @@ from flows.pipeline import execute
 from psi_core.logs import ROOT_LOGGER
 from psi_core.runs import counting
 from psi_core.runs.planning import Request
+from psi_core.runs.readiness import is_ready
 from tests.support.installation import day, morning_after
 
 
@@ -175,19 +174,19 @@ def flagged(site):
 
 
 def test_a_run_waits_until_the_data_is_ready(flagged, monkeypatch):
-    waits = []
+    answers = []
 
-    def land_on_the_third(seconds):
-        waits.append(seconds)
-        if len(waits) == 3:
+    def land_after_the_third(*question):
+        answers.append(is_ready(*question))
+        if len(answers) == 3:
             flagged.sql("INSERT INTO landed VALUES (?)", (str(day(10)),))
+        return answers[-1]
 
-    # Only this module's clock, since a Spark session left by another test sleeps in a thread of its own.
-    clock = SimpleNamespace(sleep=land_on_the_third, monotonic=time.monotonic)
-    monkeypatch.setattr("psi_core.runs.readiness.time", clock)
-    flagged.monitor["ready"] |= {"every": "5m", "wait": "2h"}
+    monkeypatch.setattr("psi_core.runs.readiness.is_ready", land_after_the_third)
+    monkeypatch.setattr("flows.turns._SECONDS_BETWEEN_LOOKS", 0.01)
+    flagged.monitor["ready"] |= {"every": "0.01s", "wait": "2h"}
     assert flagged.run(10).problems == []
-    assert (waits, flagged.rows_by_day()) == ([300] * 3, {10: 300})
+    assert (answers[:4], flagged.rows_by_day()) == ([False, False, False, True], {10: 300})
 
 
 def test_periods_that_are_ready_are_counted_while_later_ones_are_not(flagged):

@@ -1,15 +1,17 @@
 """A run that cannot start tells someone, and monitors do not wait for or fail with each other."""
 
-import time
-from types import SimpleNamespace
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 import yaml
 
 from psi_core.history.database import History
-from psi_core.history.tables import runs
 from tests.support.installation import command, day, morning_after
-from tests.support.services import FakeWebhook
+from tests.support.prefect_site import eventually
+from tests.support.services import Answer, FakeWebhook
 
 DRIFT, FAILED = ("opened", "drift", "age"), ("opened", "run_failed", None)
 
@@ -65,18 +67,67 @@ def test_a_prefect_server_that_is_down_is_told(two):
     assert "does not answer" in two.digests[0]["notices"][0]["error"]
 
 
-def test_a_monitor_that_waits_for_its_data_holds_up_no_other(two, monkeypatch):
-    told_before_the_wait = []
+def test_a_stop_is_told_once_then_weekly_and_so_is_its_end(two):
+    def run(after):
+        two.hook.accepted.clear()
+        two.cli("run", "--direct", after=after)
+        notices = [n for digest in two.digests for n in digest["notices"] if n["kind"] == "run_failed"]
+        return [(notice["event"], notice["monitor"]) for notice in notices]
 
-    def land(seconds):
-        told_before_the_wait.extend(two.news)
-        two.sql("INSERT INTO landed VALUES (?)", (str(day(11)),))
+    two.other["segmnets"] = ["a"]
+    two.hook.always = Answer(404)
+    assert run(11) == []
+    two.hook.always = None
+    assert [run(after) for after in (11, 11, 17, 18)] == [[("opened", "cards")], [], [], [("ongoing", "cards")]]
+    del two.other["segmnets"]
+    assert [run(18), run(18)] == [[("resolved", "cards")], []]
+    two.settings["heartbeat"] = "nowhere"
+    assert [run(18), run(18)] == [[("opened", "psi.yaml")], []]
+    del two.settings["heartbeat"]
+    assert [run(18), run(18)] == [[("resolved", "psi.yaml")], []]
 
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [{"timzone": "UTC"}, {"history": "sqlite:////dev/null/history.db"}])
+def test_a_stop_fires_in_alertmanager_until_it_is_mended(two, fault, real_alertmanager):
+    def stopped():
+        alerts = [alert["labels"] for alert in real_alertmanager.firing()]
+        return sorted(labels["monitor"] for labels in alerts if labels["alertname"] == "PsiRunFailed")
+
+    two.settings["channels"] = {"pager": real_alertmanager.config}
+    sound, now = dict(two.settings), datetime.now(UTC)
+    two.settings |= fault
+    assert command("run", "--direct", "-c", two.path, now=now).status
+    assert stopped() == ["cards", "loans"]
+    two.settings = sound
+    command("run", "--direct", "-c", two.path, now=now)
+    assert stopped() == []
+
+
+def run_until_told(site, release):
+    """Runs while a monitor is held up. It is released once a digest has come."""
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(site.run, 11)
+        try:
+            eventually(lambda: site.news or running.done())
+        finally:
+            release()
+        assert running.result().problems == []
+    return [[notice["monitor"] for notice in digest["notices"]] for digest in site.digests]
+
+
+def test_a_monitor_that_waits_for_its_data_holds_up_no_other(two):
     two.sql("CREATE TABLE landed (dt TEXT)")
-    two.other["ready"] = {"query": "SELECT COUNT(*) FROM landed WHERE dt = '{end}'"}
-    monkeypatch.setattr("psi_core.runs.readiness.time", SimpleNamespace(sleep=land, monotonic=time.monotonic))
-    assert two.run(11).problems == []
-    assert (told_before_the_wait, two.news) == ([DRIFT], [DRIFT, DRIFT])
+    two.other["ready"] = {"query": "SELECT COUNT(*) FROM landed WHERE dt = '{end}'", "every": "0.1s"}
+    land = partial(two.sql, "INSERT INTO landed VALUES (?)", (str(day(11)),))
+    assert run_until_told(two, land) == [["loans"], ["cards"]]
+
+
+def test_a_monitor_that_hangs_for_the_first_time_holds_up_no_other(two, monkeypatch):
+    monkeypatch.setattr("flows.pipeline._GRACE", timedelta())
+    with History(two.settings["history"]) as history, ExitStack() as held:
+        held.enter_context(history.monitor_lock("cards"))
+        assert run_until_told(two, held.close) == [["loans"], ["cards"]]
 
 
 @pytest.mark.parametrize("spoilt", ["NULL", "''", "replace(dt, '-', '/')", "replace(dt, '-', '')", "'31/01/2026'"])
@@ -119,10 +170,3 @@ def test_check_fails_on_a_route_that_would_lose_alerts(two, route, problem):
     two.settings["routes"] = [{"channels": ["hook"], **route}]
     ran = two.cli("check", after=10)
     assert (ran.status, problem in ran.err + ran.out) == (2, True)
-
-
-def test_a_monitor_that_was_slow_goes_after_the_others_have_sent_their_alerts(two):
-    with History(two.settings["history"]) as history:
-        history.write(runs.update().where(runs.c.monitor == "cards").values(finished_at=morning_after(11)))
-    two.run(11)
-    assert [[notice["monitor"] for notice in digest["notices"]] for digest in two.digests] == [["loans"], ["cards"]]

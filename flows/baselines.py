@@ -22,6 +22,7 @@ from psi_core.warehouse.source import Source
 from psi_core.wording import Text
 
 log = get_logger(__name__)
+_NAMED_IN_A_LINE = 10
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,17 @@ def _change(
                 claim(monitor, history)
             made = make(monitor, history, source)
         numbers = {factor: versions[-1].version for factor, versions in made.versions.items()}
-        for factor, number in numbers.items():
-            log.info("%s: %s is on baseline version %d.", monitor.name, factor, number)
+        for number in sorted(set(numbers.values())):
+            factors = [factor for factor, its_number in numbers.items() if its_number == number]
+            log.info("%s: baseline version %d for %s.", monitor.name, number, _some_of(factors))
         for factor, why in made.left_out.items():
             log.warning("%s: left out %s (%s).", monitor.name, factor, why)
         if change.effective_from and change.effective_from <= monitor.calendar.latest_due(change.now):
             log.info("Stored periods keep their results. `psi-monitor backfill` counts them on the new version.")
         raise_alerts(config, history, [MonitorRun(monitor.name)], change.now)
         return BaselineSummary(monitor.name, numbers, made.left_out, made.failures + deliver(config, history))
+
+
+def _some_of(factors: Sequence[str]) -> str:
+    more = len(factors) - _NAMED_IN_A_LINE
+    return ", ".join(factors[:_NAMED_IN_A_LINE]) + (f" and {more:,} more" if more > 0 else "")

@@ -10,8 +10,9 @@ from psi_core.config.project import Monitor
 from psi_core.errors import InputError, WarehouseError
 from psi_core.history.baselines import BaselineVersion, Versions
 from psi_core.history.database import History
-from psi_core.history.series import Series, versions_with_periods, write_baseline_periods, write_baseline_rows
+from psi_core.history.series import versions_with_periods, write_baseline_periods, write_baseline_rows
 from psi_core.logs import get_logger
+from psi_core.stats.bins import Counts
 from psi_core.warehouse.counting import Counted, Wanted, count
 from psi_core.warehouse.source import Source
 
@@ -46,7 +47,7 @@ def _ensure_in_scope(monitor: Monitor, history: History, source: Source, stored:
         log.warning("%s: the baseline's periods were not counted. The next run tries again. %s", monitor.name, error)
         return
 
-    def series(version: BaselineVersion) -> Series:
+    def series(version: BaselineVersion) -> dict[date, Counts]:
         return {periods[position]: n for (position, _), n in counted.counts.get(version.factor, {}).items()}
 
     with history.transaction():

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from psi_core.stats.comparisons import BASELINE
+from psi_core.stats.timeline import tallies
 from psi_core.verdicts.changes import column_of
 from psi_core.verdicts.judge import Judged
-from psi_core.verdicts.usual import tallies
 from psi_core.wording import Phrase, phrase
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

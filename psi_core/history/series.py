@@ -1,10 +1,14 @@
 """Counts over time, which usual variation is learned from: the baseline window's own periods, and stored ones."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
+from pydantic_core import from_json
 
 from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion
 from psi_core.history.database import History
@@ -12,8 +16,10 @@ from psi_core.history.tables import baseline_periods, results
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import Segment
+from psi_core.stats.timeline import Timeline
 
-Series = dict[date, Counts]
+# A factor, and the number of its baseline version.
+VersionKey = tuple[str, int]
 # The row that holds the window's row counts, which belong to no factor.
 _WHOLE = {"factor": "", "version": 0}
 
@@ -35,7 +41,7 @@ def versions_with_periods(history: History, monitor: str) -> set[tuple[str, int]
     }
 
 
-def write_baseline_periods(history: History, counted: Sequence[tuple[BaselineVersion, Series]]) -> None:
+def write_baseline_periods(history: History, counted: Sequence[tuple[BaselineVersion, Mapping[date, Counts]]]) -> None:
     rows = [
         {
             "monitor": version.monitor,
@@ -48,14 +54,28 @@ def write_baseline_periods(history: History, counted: Sequence[tuple[BaselineVer
     history.write(baseline_periods.insert(), rows)
 
 
-def read_baseline_periods(history: History, versions: Sequence[BaselineVersion]) -> dict[tuple[str, int], Series]:
+class BaselinePeriods(NamedTuple):
+    timeline: Timeline
+    top_other_share: float = 0
+    """The most that one value of the other bin took of a period."""
+
+
+def read_baseline_periods(history: History, versions: Sequence[BaselineVersion]) -> dict[VersionKey, BaselinePeriods]:
+    """Those that have any."""
     c, found = baseline_periods.c, {}
     for first, factors in _in_batches(versions):
         query = baseline_periods.select().where(c.monitor == first.monitor, c.version == first.version)
         for row in history.read(query.where(c.factor.in_(factors))):
-            periods = row.periods.items()
-            found[row.factor, row.version] = {date.fromisoformat(day): Counts.from_list(n) for day, n in periods}
+            if row.periods:
+                bins, missing, below, above, _, others = zip(*row.periods.values(), strict=True)
+                timeline = _timeline(map(date.fromisoformat, row.periods), bins, missing, below, above)
+                tops = [max(values.values()) / sum(n) for values, n in zip(others, bins, strict=True) if values]
+                found[row.factor, row.version] = BaselinePeriods(timeline, max(tops, default=0))
     return found
+
+
+def _timeline(periods: Iterable[date], bins: Sequence[list[int]], *across: Sequence[int]) -> Timeline:
+    return Timeline(tuple(periods), np.concatenate([bins, np.transpose(across)], axis=1, dtype=float))
 
 
 def write_baseline_rows(history: History, monitor: str, length: str, rows: Mapping[date, int]) -> None:
@@ -84,15 +104,15 @@ def _of(first: BaselineVersion, factors: list[str], segment: Segment) -> list[sa
 
 def read_series(
     history: History, versions: Sequence[BaselineVersion], segment: Segment, start: date, end: date
-) -> dict[tuple[str, int], Series]:
-    """By factor and version, in order of period. Only the tallies that vary are read."""
-    c = results.c
-    found: dict[tuple[str, int], Series] = {(version.factor, version.version): {} for version in versions}
+) -> dict[VersionKey, Timeline]:
+    """In order of period. Those that have none are absent."""
+    c, found = results.c, {}
+    query = sa.select(c.factor, c.period_start, c.current_counts, c.missing_count, c.below_range, c.above_range)
     for first, factors in _in_batches(versions):
-        query = sa.select(c.period_start, c.factor, c.current_counts, c.missing_count, c.below_range, c.above_range)
         rows = history.read(query.where(*_of(first, factors, segment), c.period_start.between(start, end)))
-        for period, factor, bins, missing, below, above in sorted(map(tuple, rows)):
-            found[factor, first.version][period] = Counts(tuple(json.loads(bins)), missing, below, above)
+        for factor, own in groupby(sorted(map(tuple, rows)), key=itemgetter(0)):
+            _, periods, texts, *across = zip(*own, strict=True)
+            found[factor, first.version] = _timeline(periods, from_json(f"[{','.join(texts)}]"), *across)
     return found
 
 

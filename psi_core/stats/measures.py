@@ -39,7 +39,10 @@ class Measures:
 
     @cached_property
     def _counts(self) -> Floats:
-        return np.array(np.broadcast_arrays(self.baseline_counts, self.current_counts), float)
+        baseline, current = np.asarray(self.baseline_counts, float), np.asarray(self.current_counts, float)
+        both = np.empty((2, *np.broadcast(baseline, current).shape))
+        both[0], both[1] = baseline, current
+        return both
 
     @cached_property
     def _rows(self) -> Floats:
@@ -59,7 +62,7 @@ class Measures:
     @cached_property
     def log_ratios(self) -> Floats:
         expected, actual = self._filled
-        return np.asarray(np.log(np.divide(actual, expected, out=np.ones_like(actual), where=expected > 0)))
+        return np.asarray(np.log(np.divide(actual, expected, out=np.ones(actual.shape), where=expected > 0)))
 
     @cached_property
     def contributions(self) -> Floats:

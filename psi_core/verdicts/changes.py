@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psi_core.stats.bins import Counts, total
 from psi_core.stats.comparisons import ComparedWith
 from psi_core.stats.measures import Measures
 from psi_core.stats.result import Result
+from psi_core.stats.timeline import ABOVE, BELOW, MISSING, Timeline, tallies
 from psi_core.verdicts.feed import Fault, feed_faults
 from psi_core.verdicts.past import Past
-from psi_core.verdicts.usual import ABOVE, BELOW, MISSING, SPIKE_WIDTH, Excess, Usual, angles, beyond, tallies
+from psi_core.verdicts.usual import SPIKE_WIDTH, Excess, Usual, angles, beyond
 
 # No calendar explains a PSI of this many times the severe threshold.
 _BEYOND_ANY_HOLIDAY = 4
@@ -52,7 +52,7 @@ def spike(result: Result, period: date, breach: Change, past: Past, usual: Usual
 def step(result: Result, period: date, earlier: date | None, breach: Change, past: Past, usual: Usual) -> Change:
     """The same against another period, which is `result.baseline`. None stands for several taken together."""
     (now, before), (rows, rows_before) = angles(tallies([result.current, result.baseline]))
-    (low, high), (low_before, high_before) = usual.effects(period), usual.effects(earlier)
+    (low, high), (low_before, high_before) = usual.effects_in(period), usual.effects_in(earlier)
     # A bin that was empty in ordinary periods has shown no spread of its own.
     spread = np.where(usual.level > 0, usual.spread, usual.spread[:MISSING].max())
     sampled = 1 / (1 / rows + 1 / rows_before)
@@ -102,8 +102,8 @@ def lasting(result: Result, period: date, past: Past) -> Lasting | None:
         recent = past.recent(period, count)
         if not recent:
             continue
-        level = replace(result, current=total(recent.values()))
-        singly = Measures(result.baseline.bins, [counts.bins for counts in recent.values()], result.epsilon).psi
+        level = replace(result, current=recent.total)
+        singly = Measures(result.baseline.bins, recent.bins, result.epsilon).psi
         past_it = [earlier for earlier, psi in zip(recent, singly, strict=True) if psi > threshold]
         shifted = len(past_it) >= needed and level.psi > threshold and level.p_value < rule.p_value
         faults = _lasting_faults(level, recent, needed, rule.p_value) if count == span else []
@@ -112,7 +112,7 @@ def lasting(result: Result, period: date, past: Past) -> Lasting | None:
     return None
 
 
-def _lasting_faults(level: Result, recent: dict[date, Counts], needed: int, p_value: float) -> list[Fault]:
+def _lasting_faults(level: Result, recent: Timeline, needed: int, p_value: float) -> list[Fault]:
     together = feed_faults(level.binning, level.baseline, level.current, p_value)
     if not together:
         return []
@@ -126,7 +126,7 @@ def is_only_a_return(result: Result, period: date, comparison: ComparedWith, pas
         steps = range(1, comparison.periods + 1)
     else:
         steps = range(2 * comparison.reach, 2 * comparison.reach + 1)
-    known = {**past.baseline_periods, **past.periods}
+    known = past.baseline_periods.plus(past.periods)
     earlier = [known[p] for back in steps if (p := past.calendar.shift(period, -back)) in known]
     psi = Measures([n.bins for n in earlier or [past.baseline]], result.current.bins, result.epsilon).psi
     return bool(np.median(psi) <= past.rule.threshold)

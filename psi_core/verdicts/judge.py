@@ -7,16 +7,26 @@ from dataclasses import replace
 from datetime import date
 from functools import cache
 
+import numpy as np
+
 from psi_core.config.project import Monitor
 from psi_core.history.baselines import BaselineVersion
 from psi_core.history.database import History
 from psi_core.history.periods import read_row_counts
 from psi_core.history.results import Selection, StoredResult, read_results, read_totals
-from psi_core.history.series import Series, first_counted, read_baseline_periods, read_baseline_rows, read_series
+from psi_core.history.series import (
+    BaselinePeriods,
+    VersionKey,
+    first_counted,
+    read_baseline_periods,
+    read_baseline_rows,
+    read_series,
+)
 from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.comparisons import BASELINE, ComparedWith
 from psi_core.stats.result import score_together
 from psi_core.stats.segments import TOTAL, Segment
+from psi_core.stats.timeline import Timeline
 from psi_core.verdicts import volume
 from psi_core.verdicts.past import FIRST_PERIODS, MEMORY, Past
 from psi_core.verdicts.pooling import POOLED_PERIODS, pool_until
@@ -142,12 +152,13 @@ class Judge:
         versions = [result.version for result in results]
         stored = read_series(self.history, versions, segment, self._start, date.max)
         own = read_baseline_periods(self.history, versions) if segment == TOTAL else {}
-        first = self._first_periods(
-            segment, [v for v in versions if len(own.get((v.factor, v.version), ())) < MEMORY // 2]
-        )
+        well_known = {key for key, periods in own.items() if len(periods.timeline) >= MEMORY // 2}
+        first = self._first_periods(segment, [v for v in versions if (v.factor, v.version) not in well_known])
+        is_loaded = cache(lambda periods: np.array([not self.is_waiting(period) for period in periods], bool))
         for result in results:
             key, rule = (result.factor, result.version.version), self._criteria_in(result.factor, segment).rule
-            periods = stored[key].items()
+            empty = Timeline.of({}, len(result.binning.bins))
+            periods, baseline = stored.get(key, empty), own.get(key, BaselinePeriods(empty))
             self._pasts[*key, segment] = Past(
                 binning=result.binning,
                 baseline=result.version.reference(segment),
@@ -155,17 +166,18 @@ class Judge:
                 rule=rule,
                 calendar=self.monitor.calendar,
                 days_off=self.monitor.days_off,
-                baseline_periods=own.get(key, {}),
-                first_periods=first.get(key, {}),
-                periods={p: counts for p, counts in periods if counts.rows >= rule.min_rows and not self.is_waiting(p)},
+                baseline_periods=baseline.timeline,
+                first_periods=first.get(key, empty),
+                periods=periods.where(is_loaded(periods.periods) & (periods.rows >= rule.min_rows)),
+                top_other_share=baseline.top_other_share,
                 whole=None if segment == TOTAL else self._pasts[*key, TOTAL],
             )
 
-    def _first_periods(self, segment: Segment, versions: Sequence[BaselineVersion]) -> dict[tuple[str, int], Series]:
+    def _first_periods(self, segment: Segment, versions: Sequence[BaselineVersion]) -> dict[VersionKey, Timeline]:
         by_start: dict[date | None, list[BaselineVersion]] = {}
         for version in versions:
             by_start.setdefault(first_counted(self.history, version), []).append(version)
-        found: dict[tuple[str, int], Series] = {}
+        found: dict[VersionKey, Timeline] = {}
         for start, alike in by_start.items():
             if start:
                 end = self.monitor.calendar.shift(start, FIRST_PERIODS - 1)

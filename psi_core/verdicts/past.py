@@ -5,7 +5,6 @@ yardstick, so a fault cannot make itself usual, however long it lasts or however
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -18,8 +17,9 @@ from psi_core.config.periods import DAY, Calendar
 from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.measures import Floats, Measures
 from psi_core.stats.severity import AlertRule
+from psi_core.stats.timeline import ABOVE, BELOW, MISSING, Timeline
 from psi_core.verdicts.feed import feed_faults
-from psi_core.verdicts.usual import ABOVE, BELOW, MISSING, SPIKE_WIDTH, Usual, learn, tallies
+from psi_core.verdicts.usual import SPIKE_WIDTH, Usual, days_in, learn
 
 # Usual variation is learned from this many recent periods, beside the baseline's.
 MEMORY = 56
@@ -48,10 +48,12 @@ class Past:
     rule: AlertRule
     calendar: Calendar
     days_off: DaysOff
-    baseline_periods: Mapping[date, Counts]
-    first_periods: Mapping[date, Counts]
-    periods: Mapping[date, Counts]
+    baseline_periods: Timeline
+    first_periods: Timeline
+    periods: Timeline
     """In order, without those that have too few rows or look half-loaded."""
+    top_other_share: float = 0
+    """The most that one value of the other bin took of one of the baseline's periods."""
     whole: "Past | None" = None
     """For a segment, the total. Its variation stands in until the segment's own is known."""
     _learned: dict[date, Usual | None] = field(default_factory=dict)
@@ -63,16 +65,19 @@ class Past:
     def is_holiday(self, period: date) -> bool:
         return self.calendar.length == "day" and self.days_off.kind_of(period) == "holiday"
 
-    @cached_property
-    def _working(self) -> list[date]:
-        return [period for period in self.periods if not self.is_holiday(period)]
+    @property
+    def _kinds_of_day(self) -> DaysOff | None:
+        return self.days_off if self.calendar.length == "day" else None
 
-    def recent(self, period: date, count: int) -> dict[date, Counts]:
-        """The last periods up to and including this one, holidays left out. Empty unless there are that many."""
-        end = bisect_right(self._working, period)
-        last = self._working[max(end - count, 0) : end]
-        is_whole = len(last) == count and last[0] >= self.calendar.shift(period, -MEMORY)
-        return {earlier: self.periods[earlier] for earlier in last} if is_whole else {}
+    @cached_property
+    def _working(self) -> Timeline:
+        return self.periods.where(~days_in(self.periods.periods, self._kinds_of_day).is_holiday)
+
+    def recent(self, period: date, count: int) -> Timeline | None:
+        """The last periods up to and including this one, holidays left out. None unless there are that many."""
+        end = bisect_right(self._working.periods, period)
+        is_whole = end >= count and self._working.periods[end - count] >= self.calendar.shift(period, -MEMORY)
+        return self._working.part(end - count, end) if is_whole else None
 
     def psi_of(self, table: Floats) -> Floats:
         return Measures(self.baseline.bins, table[..., :MISSING], self.epsilon).psi
@@ -87,66 +92,58 @@ class Past:
         return self._learned[before]
 
     def _learn_before(self, before: date) -> Usual | None:
-        start = self.calendar.shift(before, -MEMORY)
-        window = self._working[bisect_left(self._working, start) : bisect_left(self._working, before)]
-        recent = {period: self.periods[period] for period in window}
-        first = {period: counts for period, counts in self.first_periods.items() if period < before}
+        working, start = self._working, self.calendar.shift(before, -MEMORY)
+        recent = working.part(bisect_left(working.periods, start), bisect_left(working.periods, before))
+        first = self.first_periods.part(0, bisect_left(self.first_periods.periods, before))
         anchor = self._own_anchor or self._stand_in_anchor(first) or self._stand_in_anchor(recent)
         if not anchor:
             return None
-        yardstick = self._learn(anchor)
-        later = {period: counts for period, counts in recent.items() if period not in anchor}
-        return self._learn(anchor | self._ordinary(later, yardstick)) if later else yardstick
+        yardstick = self._own_yardstick or learn(anchor, self._kinds_of_day)
+        later = self._teachers(recent.without(anchor))
+        return learn(anchor.plus(self._ordinary(later, yardstick)), self._kinds_of_day) if later else yardstick
 
-    def _learn(self, periods: Mapping[date, Counts]) -> Usual:
-        days_off = self.days_off if self.calendar.length == "day" else None
-        return learn(list(periods), tallies(list(periods.values())), days_off)
-
-    def _teachers(self, periods: Mapping[date, Counts]) -> dict[date, Counts]:
-        return {
-            period: counts
-            for period, counts in periods.items()
-            if counts.rows >= self.rule.min_rows
-            and (self.calendar.length != "day" or self.days_off.kind_of(period) == "ordinary")
-        }
+    def _teachers(self, periods: Timeline) -> Timeline:
+        is_ordinary = days_in(periods.periods, self._kinds_of_day).is_ordinary
+        return periods.where(is_ordinary & (periods.rows >= self.rule.min_rows))
 
     @cached_property
-    def _own_anchor(self) -> dict[date, Counts]:
+    def _own_anchor(self) -> Timeline | None:
         periods = self._teachers(self.baseline_periods)
-        return periods if len(periods) >= self.spans.enough else {}
+        return periods if len(periods) >= self.spans.enough else None
 
-    def _stand_in_anchor(self, stored: Mapping[date, Counts]) -> dict[date, Counts]:
+    @cached_property
+    def _own_yardstick(self) -> Usual | None:
+        return learn(self._own_anchor, self._kinds_of_day) if self._own_anchor else None
+
+    def _stand_in_anchor(self, stored: Timeline) -> Timeline | None:
         """Stored periods, without the breaches that went on for longer than a weekend does."""
-        stored = self._teachers(stored)
-        longest = _LONGEST_CALENDAR_RUN if self.calendar.length == "day" else 0
-        kept, run = self._teachers(self.baseline_periods), {}
+        stored, own = self._teachers(stored), self._teachers(self.baseline_periods)
         if not stored:
-            return {}
-        for (period, counts), psi in zip(stored.items(), self.psi_of(tallies(list(stored.values()))), strict=True):
-            if psi > self.rule.threshold or feed_faults(self.binning, self.baseline, counts, self.rule.p_value):
-                run[period] = counts
+            return None
+        longest = _LONGEST_CALENDAR_RUN if self.calendar.length == "day" else 0
+        kept, run = [], []
+        for period, psi in zip(stored, self.psi_of(stored.table), strict=True):
+            if psi > self.rule.threshold or feed_faults(self.binning, self.baseline, stored[period], self.rule.p_value):
+                run.append(period)
                 continue
-            kept |= {period: counts} | (run if len(run) <= longest else {})
-            run = {}
-            if len(kept) >= _MOST_STAND_INS:
+            kept += [period, *run] if len(run) <= longest else [period]
+            run = []
+            if len({*own, *kept}) >= _MOST_STAND_INS:
                 break
-        kept |= run if len(run) <= longest else {}
+        kept += run if len(run) <= longest else []
+        anchor = own.plus(stored.where(np.array([period in kept for period in stored])))
         # These are less trusted than the baseline's: with three of each weekday, a single fault is outvoted.
         enough = _DAYS_FROM_HISTORY if self.calendar.length == "day" else self.spans.enough
-        return kept if len(kept) >= enough else {}
+        return anchor if len(anchor) >= enough else None
 
-    def _ordinary(self, periods: Mapping[date, Counts], yardstick: Usual) -> dict[date, Counts]:
-        periods = self._teachers(periods)
-        if not periods:
-            return {}
-        table = tallies(list(periods.values()))
-        excess, psi = yardstick.excess(table, list(periods), SPIKE_WIDTH), self.psi_of(table)
-        is_spike = (psi > self.rule.threshold / 2) & excess.is_beyond_noise(self.rule.p_value)
-        watched = [*self.binning.placeholders_at, MISSING, BELOW, ABOVE]
-        is_broken = (excess.errors[:, watched] > _RISE).any(axis=1)
+    def _ordinary(self, periods: Timeline, yardstick: Usual) -> Timeline:
         # A period is part of a lasting change if those around it, taken together, are past the threshold.
         places = np.arange(len(periods))
         around = np.abs(places[:, None] - places) <= self.spans.lasting // 2
-        is_lasting = (psi > self.rule.threshold / 2) & (self.psi_of(around @ table) > self.rule.threshold)
-        is_odd = is_spike | is_broken | is_lasting
-        return {period: counts for (period, counts), odd in zip(periods.items(), is_odd, strict=True) if not odd}
+        psi, psi_around = self.psi_of(np.array([periods.table, around @ periods.table]))
+        excess = yardstick.excess(periods, SPIKE_WIDTH)
+        is_spike, is_lasting = excess.is_beyond_noise(self.rule.p_value), psi_around > self.rule.threshold
+        is_drift = (psi > self.rule.threshold / 2) & (is_spike | is_lasting)
+        watched = [*self.binning.placeholders_at, MISSING, BELOW, ABOVE]
+        is_broken = (excess.errors[:, watched] > _RISE).any(axis=1)
+        return periods.where(~(is_drift | is_broken))

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple, TypeVar
 
-from psi_core.stats.bins import Counts, total
+from psi_core.stats.bins import Counts
 from psi_core.stats.result import BinResult, Result
 from psi_core.verdicts import changes
 from psi_core.verdicts.changes import Change
@@ -41,10 +41,12 @@ def is_clearly_back(judgement: Judgement[Result], setting: Setting | None, *, pe
 def _has_stayed_back(judgement: Judgement[Result], setting: Setting) -> bool:
     """Each of the last two spans must be back by itself, since swings to either side would cancel."""
     span = setting.past.spans.lasting
-    recent = list(setting.past.recent(setting.period, 2 * span).values())
-    levels = [replace(judgement.result, current=total(part)) for part in (recent[:span], recent[span:]) if part]
+    recent = setting.past.recent(setting.period, 2 * span)
+    if not recent:
+        return False
+    levels = [replace(judgement.result, current=recent.part(start, start + span).total) for start in (0, span)]
     limit = _CLEAR * judgement.rule.threshold
-    return bool(levels) and all(level.psi <= limit and not _near_faults(judgement, level) for level in levels)
+    return all(level.psi <= limit and not _near_faults(judgement, level) for level in levels)
 
 
 def _near_faults(judgement: Judgement[Result], result: Result) -> list[Fault]:
@@ -84,7 +86,7 @@ def is_a_fresh_spike(judgement: Judgement[Result], last_seen: date | None) -> bo
     if last_seen >= past.calendar.shift(period, -past.spans.lasting):
         return False
     recent = past.recent(past.calendar.shift(period, -1), past.spans.lasting)
-    return not recent or move_since(Reference(total(recent.values())), judgement) is not None
+    return not recent or move_since(Reference(recent.total), judgement) is not None
 
 
 def difference(earlier: Counts, judgement: Judgement[Result]) -> Move:

@@ -1,7 +1,6 @@
 """The early warning: whether a PSI that is still under its threshold has been climbing toward it."""
 
 from psi_core.history.results import read_totals
-from psi_core.stats.bins import total
 from psi_core.stats.measures import Measures
 from psi_core.stats.onset import find_onset
 from psi_core.verdicts.judge import Judge, Judged
@@ -20,7 +19,7 @@ def is_climbing(judge: Judge, judgement: Judged) -> bool:
         recent = setting.past.recent(result.period, setting.past.spans.lasting)
         if not recent:
             return False
-        excess = usual.about(result.baseline).excess_of(total(recent.values()), None, ORDINARY_WIDTH)
+        excess = usual.about(result.baseline).excess_of(recent.total, None, ORDINARY_WIDTH)
         if excess.psi[0] <= rule.threshold / 4:
             return False
     start = judge.monitor.calendar.shift(result.period, -_LOOKBACK)

@@ -3,9 +3,11 @@
 Each share is taken as the angle 2·asin(√share), whose sampling variance is 1 / rows whatever the share.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
+from math import sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,9 +15,8 @@ import numpy as np
 from psi_core.config.days_off import DaysOff, day_of_month
 from psi_core.stats.bins import Counts
 from psi_core.stats.measures import Floats
+from psi_core.stats.timeline import MISSING, Timeline, tallies
 
-# After the bins come three tallies that cut across them.
-MISSING, BELOW, ABOVE = range(-3, 0)
 # In spreads: how far a period may lie from its kind of day before it is a spike, and how far an ordinary one does.
 SPIKE_WIDTH, ORDINARY_WIDTH = 4.0, 1.0
 # An odd period counts as if it lay this many spreads out, so that one storm does not blind the rest.
@@ -25,8 +26,25 @@ _BELIEVED, _STANDS_OUT = 3.0, 5.0
 _MAD_TO_DEVIATION = 1.4826
 
 
-def tallies(periods: Sequence[Counts]) -> Floats:
-    return np.array([(*counts.bins, counts.missing, counts.below, counts.above) for counts in periods], float)
+class Days(NamedTuple):
+    """What the calendar says of each of some periods."""
+
+    weekday: Floats
+    of_month: Floats
+    is_ordinary: Floats
+    is_holiday: Floats
+
+
+@lru_cache(maxsize=4096)
+def days_in(periods: tuple[date, ...], days_off: DaysOff | None) -> Days:
+    """Without `days_off` they are weeks or months, which are all of one kind. Most factors ask about the same ones."""
+    kinds = np.array([days_off.kind_of(period) if days_off else "ordinary" for period in periods], str)
+    return Days(
+        weekday=np.array([period.weekday() if days_off else 0 for period in periods], int),
+        of_month=np.array(list(map(day_of_month, periods)), int),
+        is_ordinary=kinds == "ordinary",
+        is_holiday=kinds == "holiday",
+    )
 
 
 def angles(table: Floats) -> tuple[Floats, Floats]:
@@ -35,8 +53,13 @@ def angles(table: Floats) -> tuple[Floats, Floats]:
     return 2 * np.arcsin(np.sqrt(table / rows)), rows
 
 
+def _within(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """On tables this small, `np.clip` takes three times as long."""
+    return np.asarray(np.minimum(np.maximum(values, low), high))
+
+
 def share_of(angle: Floats) -> Floats:
-    return np.asarray(np.sin(np.clip(angle, 0, np.pi) / 2) ** 2)
+    return np.asarray(np.sin(_within(angle, 0, np.pi) / 2) ** 2)
 
 
 class Excess(NamedTuple):
@@ -94,79 +117,124 @@ class Usual:
         """For one week against another. A level has moved once it is an ordinary period's spread away."""
         return replace(self, days_off=None, spread=self.spread * ORDINARY_WIDTH / SPIKE_WIDTH)
 
-    def effects(self, period: date | None) -> tuple[Floats, Floats]:
-        """The lowest and highest departure that the calendar explains. None stands for whole weeks."""
-        if period is None or self.days_off is None:
-            return np.zeros_like(self.level), np.zeros_like(self.level)
-        if self.days_off.kind_of(period) == "ordinary":
-            low = high = self.weekdays[period.weekday()]
-        else:
-            low, high = self.weekdays.min(axis=0), self.weekdays.max(axis=0)
-        further = self.month_days.get(day_of_month(period))
-        if further is None:
-            return low, high
-        return low + np.minimum(further, 0), high + np.maximum(further, 0)
+    def effects(self, periods: tuple[date, ...]) -> tuple[Floats, Floats]:
+        """For each period, the lowest and highest departure that the calendar explains."""
+        if self.days_off is None:
+            return np.zeros((len(periods), len(self.level))), np.zeros((len(periods), len(self.level)))
+        days = days_in(periods, self.days_off)
+        low, high = self.weekdays[days.weekday], self.weekdays[days.weekday]
+        if not days.is_ordinary.all():
+            low[~days.is_ordinary], high[~days.is_ordinary] = self.weekdays.min(axis=0), self.weekdays.max(axis=0)
+        for number, further in self.month_days.items():
+            low[days.of_month == number] += np.minimum(further, 0)
+            high[days.of_month == number] += np.maximum(further, 0)
+        return low, high
 
-    def excess(self, table: Floats, periods: Sequence[date | None], width: float) -> Excess:
-        """Of lines of tallies, each in its period."""
-        seen, rows = angles(table)
-        low, high = (self.level + np.array(side) for side in zip(*map(self.effects, periods), strict=True))
-        return beyond(seen, low - width * self.spread, high + width * self.spread, rows)
+    def effects_in(self, period: date | None) -> tuple[Floats, Floats]:
+        """None stands for whole weeks, in which the calendar explains nothing."""
+        if period is None:
+            return np.zeros_like(self.level), np.zeros_like(self.level)
+        low, high = self.effects((period,))
+        return low[0], high[0]
+
+    def excess(self, timeline: Timeline, width: float) -> Excess:
+        return self._excess(timeline.table, self.effects(timeline.periods), width)
 
     def excess_of(self, counts: Counts, period: date | None, width: float) -> Excess:
-        return self.excess(tallies([counts]), [period], width)
+        return self._excess(tallies([counts]), self.effects_in(period), width)
+
+    def _excess(self, table: Floats, effects: tuple[Floats, Floats], width: float) -> Excess:
+        (seen, rows), (low, high) = angles(table), effects
+        return beyond(seen, self.level + low - width * self.spread, self.level + high + width * self.spread, rows)
 
     def range_of(self, column: int, period: date, rows: int) -> tuple[float, float]:
         """The shares between which about 95% of such periods lie."""
-        low, high = self.effects(period)
+        low, high = self.effects_in(period)
         margin = 2 * np.sqrt(self.spread[column] ** 2 + 1 / rows)
         ends = share_of(self.level[column] + np.array([low[column] - margin, high[column] + margin]))
         return float(ends[0]), float(ends[1])
 
 
 def beyond(seen: Floats, low: Floats, high: Floats, rows: Floats) -> Excess:
-    nearest = np.clip(seen, low, high)
+    nearest = _within(seen, low, high)
     return Excess(seen - nearest, share_of((seen + nearest) / 2), rows)
 
 
-def learn(periods: Sequence[date], table: Floats, days_off: DaysOff | None) -> Usual:
-    """From ordinary periods and their lines of tallies. A few odd ones among them change little."""
-    seen, rows = angles(table)
-    weekday = np.array([period.weekday() if days_off else 0 for period in periods])
-    is_on = np.arange(7)[:, None] == weekday
-    days = is_on.sum(axis=1, keepdims=True)
+def learn(timeline: Timeline, days_off: DaysOff | None) -> Usual:
+    """From ordinary periods. A few odd ones among them change little."""
+    seen, rows = angles(timeline.table)
+    sampling = 1 / rows
+    week = _by_weekday(timeline.periods, days_off)
 
-    medians = _weekday_medians(seen, weekday, days[:, 0])[weekday]
-    scatter = _MAD_TO_DEVIATION * _typical_distance(seen - medians, fitted=int(np.count_nonzero(days)))
-    reach = _CLIP * np.sqrt(np.maximum(scatter**2, 1 / rows))
-    clipped = np.clip(seen, medians - reach, medians + reach)
+    medians = _weekday_medians(seen, week)[week.weekday]
+    scatter = _MAD_TO_DEVIATION * _typical_distance(seen - medians, fitted=week.kinds)
+    reach = _CLIP * np.sqrt(np.maximum(scatter**2, sampling))
+    clipped = _within(seen, medians - reach, medians + reach)
 
-    level = np.average(clipped, axis=0, weights=rows[:, 0])
-    means = np.where(days > 0, is_on @ clipped / np.maximum(days, 1), level)
-    freedom = max(len(periods) - int(np.count_nonzero(days)), 1)
-    variance = ((clipped - means[weekday]) ** 2).sum(axis=0) / freedom
-    sampling = float(np.mean(1 / rows))
-    is_restless = variance > sampling * (1 + _BELIEVED * np.sqrt(2 / freedom))
-    spread = np.sqrt(np.where(is_restless, variance - sampling, 0))
+    level = _weighted_mean(clipped, rows)
+    means = np.where(week.days > 0, week.averaging @ clipped, level)
+    freedom = max(len(timeline) - week.kinds, 1)
+    variance = ((clipped - means[week.weekday]) ** 2).sum(axis=0) / freedom
+    by_sampling = sampling.sum() / len(timeline)
+    is_restless = variance > by_sampling * (1 + _BELIEVED * sqrt(2 / freedom))
+    between = np.where(is_restless, variance - by_sampling, 0)
 
     # A weekday's effect is believed for all bins or none, on the evidence of its clearest.
-    error = np.sqrt((spread**2 + is_on @ (1 / rows) / np.maximum(days, 1)) / np.maximum(days, 1))
-    believed = (np.abs(means - level) > (_BELIEVED + 0.5) * error).any(axis=1, keepdims=True)
-    others = ~believed[weekday, 0]
-    common = np.average(clipped[others], axis=0, weights=rows[others, 0]) if others.any() else level
-    weekdays = np.where(believed, means, common) - level if believed.any() else np.zeros_like(means)
-    departures = (seen - level - weekdays[weekday]) if days_off else np.zeros_like(seen)
-    month_days = _month_days(periods, departures, np.sqrt(spread**2 + 1 / rows))
-    return Usual(days_off, level, weekdays, month_days, spread)
+    error = np.sqrt((between + week.averaging @ sampling) / np.maximum(week.days, 1))
+    believed = (np.abs(means - level) > (_BELIEVED + 0.5) * error).any(axis=1)
+    weekdays = np.zeros_like(means)
+    if believed.any():
+        others = ~believed[week.weekday]
+        common = _weighted_mean(clipped[others], rows[others]) if others.any() else level
+        weekdays = np.where(believed[:, None], means, common) - level
+    month_days = {}
+    if days_off:
+        month_days = _month_days(week, seen - level - weekdays[week.weekday], np.sqrt(between + sampling))
+    return Usual(days_off, level, weekdays, month_days, np.sqrt(between))
 
 
-def _weekday_medians(seen: Floats, weekday: Floats, days: Floats) -> Floats:
+class _ByWeekday(NamedTuple):
+    """How some periods fall on the week and the month, in the shapes that a fit needs."""
+
+    weekday: Floats
+    turn: Floats
+    """For each period, how many of its weekday come before it."""
+    days: Floats
+    """For each weekday, its number of periods."""
+    kinds: int
+    """The weekdays that occur."""
+    averaging: Floats
+    """Multiplying a table by this gives each weekday's mean."""
+    on_day_of_month: Floats
+    """Whether each day of the month is each period's."""
+
+
+@lru_cache(maxsize=1024)
+def _by_weekday(periods: tuple[date, ...], days_off: DaysOff | None) -> _ByWeekday:
+    calendar = days_in(periods, days_off)
+    is_on = np.arange(7)[:, None] == calendar.weekday
+    days = is_on.sum(axis=1, keepdims=True)
+    return _ByWeekday(
+        weekday=calendar.weekday,
+        turn=(is_on.cumsum(axis=1) * is_on).sum(axis=0) - 1,
+        days=days,
+        kinds=int(np.count_nonzero(days)),
+        averaging=is_on / np.maximum(days, 1),
+        on_day_of_month=np.arange(32)[:, None] == calendar.of_month,
+    )
+
+
+def _weighted_mean(table: Floats, rows: Floats) -> Floats:
+    return np.asarray(rows[:, 0] @ table / rows.sum())
+
+
+def _weekday_medians(seen: Floats, week: _ByWeekday) -> Floats:
     """Sorted all at once, because `np.median` costs more than the rest of a fit."""
+    days, weekdays = week.days[:, 0], np.arange(7)
     table = np.full((7, days.max(), seen.shape[1]), np.inf)
-    order = np.argsort(weekday, kind="stable")
-    table[weekday[order], np.arange(len(order)) - (days.cumsum() - days)[weekday[order]]] = seen[order]
+    table[week.weekday, week.turn] = seen
     table.sort(axis=1)
-    return np.asarray((table[np.arange(7), (days - 1) // 2] + table[np.arange(7), days // 2 % days.max()]) / 2)
+    return np.asarray((table[weekdays, (days - 1) // 2] + table[weekdays, days // 2 % table.shape[1]]) / 2)
 
 
 def _typical_distance(residuals: Floats, fitted: int) -> Floats:
@@ -174,10 +242,9 @@ def _typical_distance(residuals: Floats, fitted: int) -> Floats:
     return np.asarray(np.sort(np.abs(residuals), axis=0)[min((len(residuals) + fitted) // 2, len(residuals) - 1)])
 
 
-def _month_days(periods: Sequence[date], departures: Floats, deviations: Floats) -> dict[int, Floats]:
+def _month_days(week: _ByWeekday, departures: Floats, deviations: Floats) -> dict[int, Floats]:
     """Days of the month that stand out, and did so in the same direction each time that they were seen."""
-    is_on = np.arange(32)[:, None] == np.array(list(map(day_of_month, periods)))
-    errors = departures / deviations
+    is_on, errors = week.on_day_of_month, departures / deviations
     together = np.abs(is_on @ errors).max(axis=1) / np.sqrt(np.maximum(is_on.sum(axis=1), 1))
     found = {}
     for number in np.flatnonzero(together > _BELIEVED + 1).tolist():

@@ -9,12 +9,13 @@ from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE, ComparedWith
 from psi_core.stats.result import Result
 from psi_core.stats.severity import AlertRule, Severity, level
+from psi_core.stats.timeline import tallies
 from psi_core.verdicts import changes
 from psi_core.verdicts.changes import Change, Lasting
 from psi_core.verdicts.feed import Fault, feed_faults
 from psi_core.verdicts.hidden import Surge, at_best, find_surge
 from psi_core.verdicts.past import Past
-from psi_core.verdicts.usual import SPIKE_WIDTH, Usual, tallies
+from psi_core.verdicts.usual import SPIKE_WIDTH, Usual
 
 Verdict = Literal[
     "waiting_for_rows",  # the period looks half-loaded, and the missing rows could explain what it shows
@@ -188,8 +189,7 @@ def _surge(result: Result, criteria: Criteria, setting: Setting | None) -> Surge
     if not (surge and rule.is_met(rule.thresholds.severity(surge.psi), surge.p_value, result.rows)):
         return None
     # What the value adds must itself matter, and it must be well above any such value's share on a baseline day.
-    ordinary = setting.past.baseline_periods.values() if setting else ()
-    usual_top = max((max(counts.others.values(), default=0) / counts.rows for counts in ordinary), default=0)
+    usual_top = setting.past.top_other_share if setting else 0
     matters = surge.psi - result.psi > rule.threshold / 2
     return surge if matters and surge.current_share > 2 * usual_top else None
 

@@ -14,6 +14,7 @@ from psi_core.config.periods import Calendar
 from psi_core.stats.bins import Bin, Binning, Counts, total
 from psi_core.stats.result import Result
 from psi_core.stats.severity import AlertRule
+from psi_core.stats.timeline import Timeline
 from psi_core.verdicts.hidden import at_best
 from psi_core.verdicts.past import Past
 from psi_core.verdicts.verdict import Criteria, Setting, judge
@@ -41,9 +42,9 @@ def alert_rates(rows, today, missing=0.0):
             rule=AlertRule(),
             calendar=Calendar("day", ZoneInfo("UTC")),
             days_off=DaysOff(),
-            baseline_periods=periods,
-            first_periods={},
-            periods={},
+            baseline_periods=Timeline.of(periods, 11),
+            first_periods=Timeline.of({}, 11),
+            periods=Timeline.of({}, 11),
         )
         for _ in range(10):
             result = Result("x", BINNING, baseline, draw(random, rows, **today))

@@ -161,4 +161,5 @@ def _is_over(life: Lifecycle, judgement: Judged, setting: Setting | None) -> boo
         rule = judgement.rule
         halved = Thresholds(*(start / 2 for start in astuple(rule.thresholds)))
         judgement = replace(judgement, criteria=replace(judgement.criteria, rule=replace(rule, thresholds=halved)))
-    return is_clearly_back(judgement, setting, peak=life.peak, is_subtle=life.is_subtle)
+    last_breach = max(life.breaches, default=life.since)
+    return is_clearly_back(judgement, setting, last_breach=last_breach, peak=life.peak, is_subtle=life.is_subtle)

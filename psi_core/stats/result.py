@@ -68,6 +68,12 @@ class Result:
         return float(self.measures.p_value)
 
     @property
+    def sampling_psi(self) -> float:
+        """What sampling alone adds to the PSI, on average."""
+        filled = sum(map(any, zip(self.baseline.bins, self.current.bins, strict=True)))
+        return (filled - 1) * (1 / self.baseline.rows + 1 / self.rows)
+
+    @property
     def rows(self) -> int:
         return self.current.rows
 

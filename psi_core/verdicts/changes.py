@@ -46,6 +46,9 @@ def spike(result: Result, period: date, breach: Change, past: Past, usual: Usual
     """The part of a breach against the baseline that is unlike the factor's ordinary periods."""
     if usual.is_steady and not past.is_holiday(period):
         return breach
+    # One period of a restless factor is no clear spike if it is past the threshold only by what sampling adds.
+    if result.psi - result.sampling_psi <= past.rule.threshold:
+        breach = breach._replace(shifted=False)
     return _unusual(result, period, breach, past, usual.excess_of(result.current, period, SPIKE_WIDTH))
 
 

@@ -4,11 +4,15 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from psi_core.stats.bins import Counts
+from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.result import BinResult, Result
 from psi_core.verdicts import changes
 from psi_core.verdicts.changes import Change
 from psi_core.verdicts.feed import Fault, feed_faults
+from psi_core.verdicts.past import MEMORY
 from psi_core.verdicts.usual import ORDINARY_WIDTH
 from psi_core.verdicts.verdict import Judgement, Setting
 
@@ -20,7 +24,9 @@ _FALL_FROM_PEAK = 3
 _FEED_MARGIN = 0.5
 
 
-def is_clearly_back(judgement: Judgement[Result], setting: Setting | None, *, peak: float, is_subtle: bool) -> bool:
+def is_clearly_back(
+    judgement: Judgement[Result], setting: Setting | None, *, last_breach: date, peak: float, is_subtle: bool
+) -> bool:
     """`is_subtle`: the change hid in the variation of single periods, so its end would too."""
     result, rule = judgement.result, judgement.rule
     usual = setting and setting.comparison.against_baseline and setting.usual
@@ -35,7 +41,21 @@ def is_clearly_back(judgement: Judgement[Result], setting: Setting | None, *, pe
         psi = min(psi, 2 * float(excess.psi[0]))
         nearly = changes.spike(result, setting.period, nearly, setting.past, usual)
     limit = max(_CLEAR * rule.threshold, min(_CLEAR_AFTER_A_PEAK * rule.threshold, peak / _FALL_FROM_PEAK))
+    if setting and setting.comparison == BASELINE and psi > limit:
+        psi = _psi_with_enough_rows(result, setting, last_breach, limit)
     return not nearly and (psi <= limit or not judgement.criteria.psi_alerts)
+
+
+def _psi_with_enough_rows(result: Result, setting: Setting, last_breach: date, limit: float) -> float:
+    """Where sampling alone gives a period half the limit, it is taken with those before it, back to the last breach."""
+    needed = (np.count_nonzero(result.baseline.bins) - 1) / (limit / 2)
+    for count in range(1, MEMORY):
+        recent = setting.past.recent(setting.period, count)
+        if not recent or recent.periods[0] <= last_breach:
+            break
+        if recent.rows.sum() >= needed:
+            return replace(result, current=recent.total).psi
+    return result.psi
 
 
 def _has_stayed_back(judgement: Judgement[Result], setting: Setting) -> bool:
@@ -112,9 +132,7 @@ def lasting_move_since(earlier: Reference, judgement: Judgement[Result]) -> Coun
 def _change(since: Result, judgement: Judgement[Result]) -> Change:
     rule = judgement.rule
     # Both sides are small samples, so sampling alone gives a factor with many bins much of the threshold.
-    filled = sum(map(any, zip(since.baseline.bins, since.current.bins, strict=True)))
-    noise = (filled - 1) * (1 / since.baseline.rows + 1 / since.rows)
-    shifted = rule.is_met(rule.thresholds.severity(since.psi - noise), since.p_value, since.rows)
+    shifted = rule.is_met(rule.thresholds.severity(since.psi - since.sampling_psi), since.p_value, since.rows)
     faults = feed_faults(since.binning, since.baseline, since.current, rule.p_value) if judgement.faults else []
     return Change(shifted, [fault for fault in faults if fault.check in judgement.checks])
 

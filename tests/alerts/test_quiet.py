@@ -336,3 +336,13 @@ def test_real_flights_are_quiet_and_replay_is_what_daily_runs_send(tmp_path, rea
     assert sent == [notice for notice in replayed if notice["period"] < str(site.first + timedelta(days=100))] != []
     print(len({notice["period"] for notice in replayed}), "days with a message")
     assert len({notice["period"] for notice in replayed}) <= 40
+
+
+def test_the_incident_of_a_factor_with_few_rows_ends_within_days_of_its_return(tmp_path):
+    """At 60 rows a day, sampling alone gives a PSI of 0.15, so hardly any single day is under half the threshold."""
+    days = Days(100, rows=60)
+    factors = {name: days.normal(2.5 * (days.number == 50)) for name in "abcdef"}
+    notices = Monitored(tmp_path, days.frame(**factors)).replayed()
+    ends = {name: (n.period - START).days for n in notices if n.event == "resolved" for name in n.factors or [n.factor]}
+    assert ends.keys() == factors.keys()
+    assert np.median(list(ends.values())) <= 56

@@ -28,7 +28,7 @@ _NAMED_FOR_NUMBERS = re.compile(
     r"|电话|手机|身份证|(电话|手机|证|证件|卡|账|护照)号码?)\d?$"
 )
 _NAMED_FOR_TEXT = re.compile(r"(?i)(^name|address|addr|地址|住址)$")
-_MANY = 20
+MANY_VALUES = 20
 
 
 def looks_personal(value: str) -> bool:
@@ -54,7 +54,7 @@ def identify_people(column: str, values: Collection[str], *, mostly_unique: bool
 
     if values and 2 * sum(map(looks_personal, values)) > len(values):
         return True
-    if len(values) < _MANY:
+    if len(values) < MANY_VALUES:
         return False
     are_words = share(r"[-+\d.e]+") < 0.5
     return bool(

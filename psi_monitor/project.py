@@ -329,7 +329,8 @@ class Project:
     def log(self) -> Records[alerting.LogEntry]:
         """Every notice, and who did what and when."""
         with self._opened() as (config, history):
-            entries = [entry._replace(logged_at=config.local(entry.logged_at)) for entry in alerting.read_log(history)]
+            ours = alerting.read_log(history, monitors_of_others(history, config))
+            entries = [entry._replace(logged_at=config.local(entry.logged_at)) for entry in ours]
         return Records(entries, alerting.LogEntry._asdict)
 
     def unsent(self) -> Records[alerting.QueuedMessage]:

@@ -13,7 +13,7 @@ from psi_core.history import alerting
 from psi_core.history.alerting import INCIDENTS_LOCK
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
-from psi_core.history.incidents import IncidentSummary, Kind, read_incidents
+from psi_core.history.incidents import LEVEL_KINDS, IncidentSummary, Kind, read_incidents
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,8 @@ class Actor:
                 if not found:
                     raise InputError(f"No open incident matches '{target}'. See `psi-monitor alerts list`.")
                 # An accepted outage would hide every further one until the review.
-                if levels_only and not (found := [i for i in found if i.subject.topic in ("drift", "volume")]):
-                    raise InputError(
-                        f"'{target}' has no level to accept, as drift and volume have. Use `ack` or `silence`."
-                    )
+                if levels_only and not (found := [i for i in found if i.subject.topic in LEVEL_KINDS]):
+                    raise InputError(f"'{target}' is a failure, which has no level to accept. Use `ack` or `silence`.")
                 chosen |= {incident.id: change(incident) for incident in found}
             save_incidents(self.history, chosen.values())
             for number in chosen:
@@ -138,4 +136,6 @@ class Actor:
         return [monitor.name for monitor in self.monitors]
 
     def _log(self, incident: int | None, action: str, note: str) -> None:
-        alerting.log_action(self.history, incident, action, author=self.author, note=note, now=self.now)
+        alerting.log_action(
+            self.history, incident, action, author=self.author, note=note, now=self.now, monitors=self._names
+        )

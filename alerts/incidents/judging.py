@@ -49,7 +49,6 @@ def update_incidents(monitor: Monitor, history: History, run: MonitorRun, today:
         period = max([run.periods[-1], *(i.lifecycle.through for i in known if i.subject == subject)])
         signal: Signal = "breach" if run.error else "calm"
         tracker.observe(Observation(subject=subject, period=period, signal=signal, severity="severe", error=run.error))
-    _follow_unrecorded_failures(tracker, history, run, cursor)
     follow_outcomes(tracker, history, run)
     for incident in list(tracker.latest.values()):
         review = incident.handling.accepted_until
@@ -80,7 +79,7 @@ def _follow_periods(
     breached: dict[Subject, set[date]] = {}
     for period, record in records.items():
         if not (record.pending or (record.alert_state and period >= max(unsettled, min(recent, start)))):
-            for subject in record.heard or ():
+            for subject in record.breaches:
                 breached.setdefault(subject, set()).add(period)
             continue
         is_followed = bool(record.pending or (cursor and start < period <= cursor))
@@ -112,21 +111,6 @@ def _follow_periods(
     settle(history, monitor)
 
 
-def _follow_unrecorded_failures(tracker: Tracker, history: History, run: MonitorRun, cursor: date | None) -> None:
-    """A period that has lost its rows keeps its earlier record, which says nothing of what fails now."""
-    failures = [failure for failure in run.failures if failure.scope in ("factor", "segment")]
-    if not (failures and cursor and run.periods == [cursor]):
-        return
-    records = read_periods(history, tracker.monitor, cursor, cursor).values()
-    recorded = {failure.name for record in records for failure in record.failures}
-    for failure in failures:
-        if failure.name not in recorded:
-            subject = Subject("factor_failed", failure.name)
-            tracker.observe(
-                Observation(subject=subject, period=cursor, signal="breach", severity="moderate", error=failure.reason)
-            )
-
-
 def _was_heard(seen: Observation, record: PeriodRecord, known: Sequence[Incident]) -> bool:
     if record.heard is not None or not record.alert_state:
         return record.has_heard(seen.subject, seen.severity)
@@ -144,11 +128,15 @@ def _lag_of(incident: Incident | None) -> int:
 
 def _mark(judge: Judge, record: PeriodRecord, observations: Sequence[Observation]) -> None:
     # A breach that a recount took back is forgotten, so that it is news if it returns.
-    heard = {} if record.pending else dict(record.heard or {})
+    heard, breaches = {} if record.pending else dict(record.heard or {}), record.breaches
     for seen in observations:
         if seen.signal == "breach":
-            heard[seen.subject] = max(seen.severity, (record.heard or {}).get(seen.subject, "stable"), key=level)
-    state: AlertState = "alerted" if any(seen.judgement and seen.judgement.alerts for seen in observations) else "calm"
+            heard[seen.subject] = max(seen.severity, breaches.get(seen.subject, "stable"), key=level)
+        elif seen.signal == "covered":
+            heard.setdefault(seen.subject, "covered")
+    state: AlertState = (
+        "alerted" if any(seen.judgement and seen.signal == "breach" for seen in observations) else "calm"
+    )
     if not record.row_count or judge.is_waiting(record.period_start):
         state = "waiting"
     if record.pending or (state, heard) != (record.alert_state, record.heard):

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from alerts.incidents.incident import Incident
 from alerts.incidents.observations import Observation
 from alerts.message import Event
-from psi_core.history.incidents import Ending, Kind, Lifecycle
+from psi_core.history.incidents import LEVEL_KINDS, Ending, Kind, Lifecycle
 from psi_core.stats.severity import Severity, level
 from psi_core.verdicts.judge import Judged
 from psi_core.verdicts.recovery import Reference, difference, is_a_fresh_spike, lasting_move_since, move_since
@@ -110,7 +110,7 @@ def _breached(incident: Incident, seen: Observation, after: int) -> tuple[Incide
         else seen.severity
     )
     if level(severity) > level(life.severity) and (
-        has_moved or kind == "volume" or not incident.handling.accepted_until
+        has_moved or judgement is None or not incident.handling.accepted_until
     ):
         if not has_moved:
             incident = _measured_from_now(incident, seen.period).with_lifecycle(level=None)
@@ -171,9 +171,7 @@ def _eased(incident: Incident, seen: Observation, today: date) -> tuple[Incident
         return incident.with_lifecycle(calm=()), None
     breaches = tuple(period for period in life.breaches if period != seen.period)
     if not breaches:
-        return close(
-            incident, "corrected" if topic in ("drift", "volume", "ranking", "bad_rate", "separation") else "resolved"
-        )
+        return close(incident, "corrected" if topic in LEVEL_KINDS else "resolved")
     calm = tuple(sorted(period for period in {*life.calm, seen.period} if period > breaches[-1]))
     needed = 1 if topic != "drift" else _CALM_DAYS_AFTER_COMING_BACK if life.came_back else _CALM_PERIODS
     since = breaches[0] if seen.period == life.since else life.since

@@ -23,6 +23,7 @@ Incidents = Mapping[Subject, Incident]
 # Which way an observation pushes its incident.
 Signal = Literal[
     "breach",
+    "covered",  # a segment's breach that another breach of its factor shows already
     "climbing",  # an early warning
     "unclear",  # it does not alert, but is not clearly back either
     "calm",
@@ -114,9 +115,8 @@ def _observe_factors(judge: Judge, period: date, incidents: Incidents) -> Iterat
         life, severity = live.get(subject), judgement.alert_severity
         if judgement.alerts:
             is_followed = life and life.since <= period
-            if hidden_only and not is_followed and subject.segment != TOTAL and _is_reported(subject, judgements):
-                continue
-            signal: Signal = "breach"
+            may_be_covered = hidden_only and not is_followed and subject.segment != TOTAL
+            signal: Signal = "covered" if may_be_covered and _is_covered(subject, judgements) else "breach"
         elif not (life and life.status == "open") and _warns(judge, judgement):
             signal, severity = "climbing", "slight"
         elif life:
@@ -135,7 +135,7 @@ def _says_something(judge: Judge, judgement: Judged) -> bool:
     return judgement.is_judged and (judgement.alerts or judgement.criteria.psi_alerts or only_feed_checks)
 
 
-def _is_reported(subject: Subject, judgements: Mapping[Subject, Judged]) -> bool:
+def _is_covered(subject: Subject, judgements: Mapping[Subject, Judged]) -> bool:
     """Whether a break in a segment shows already: in the factor's total, or in a segment that holds more of it."""
     whole, psi = Subject("drift", subject.factor), judgements[subject].result.psi
     if judgements[whole].alerts or judgements[subject].shows_in_total:

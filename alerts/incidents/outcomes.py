@@ -33,10 +33,11 @@ def follow_outcomes(tracker: Tracker, history: History, run: MonitorRun) -> None
         tracker.observe(
             Observation(subject=subject, period=period, signal=signal, severity="moderate", error=failed.get(name))
         )
-        _follow_cohorts(tracker, [j for j in judgements if j.result.outcome.name == name])
+        follow_cohorts(tracker, [j for j in judgements if j.result.outcome.name == name])
 
 
-def _follow_cohorts(tracker: Tracker, judgements: Sequence[OutcomeJudgement]) -> None:
+def follow_cohorts(tracker: Tracker, judgements: Sequence[OutcomeJudgement]) -> None:
+    """The judgements are all of one outcome."""
     series: dict[Subject, list[Observation]] = {}
     for seen in (_observation(j, reading) for j in judgements for reading in j.readings):
         series.setdefault(seen.subject, []).append(seen)

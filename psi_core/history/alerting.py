@@ -1,6 +1,6 @@
 """Storage for alerting: who did what, silences and the outbox. What they mean is not decided here."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from psi_core.config.values import matches
 from psi_core.history.database import History
-from psi_core.history.tables import alert_log, marks, outbox, silences
+from psi_core.history.tables import alert_log, incidents, marks, outbox, silences
 
 # Held by whoever changes incidents.
 INCIDENTS_LOCK = "alerts"
@@ -25,12 +25,27 @@ class LogEntry(NamedTuple):
     note: str
 
 
-def log_action(history: History, incident: int | None, action: str, *, author: str, note: str, now: datetime) -> None:
-    history.write(alert_log.insert().values(incident=incident, action=action, author=author, note=note, logged_at=now))
+def log_action(
+    history: History,
+    incident: int | None,
+    action: str,
+    *,
+    author: str,
+    note: str,
+    now: datetime,
+    monitors: Sequence[str] | None = None,
+) -> None:
+    """`monitors` say whose line it is, where no incident does."""
+    line = {"incident": incident, "action": action, "author": author, "note": note, "logged_at": now}
+    history.write(alert_log.insert().values(line if incident else line | {"monitors": monitors}))
 
 
-def read_log(history: History) -> list[LogEntry]:
-    return [LogEntry(**row._asdict()) for row in history.read(alert_log.select().order_by(alert_log.c.id))]
+def read_log(history: History, others: Set[str]) -> list[LogEntry]:
+    """Without the lines about `others`, the monitors of other configs."""
+    c = alert_log.c
+    query = sa.select(c.monitors, incidents.c.monitor, *(c[name] for name in LogEntry._fields)).order_by(c.id)
+    rows = history.read(query.join_from(alert_log, incidents, c.incident == incidents.c.id, isouter=True))
+    return [LogEntry(*line) for monitors, monitor, *line in rows if not set(monitors or [monitor]) <= others]
 
 
 class Silence(NamedTuple):

@@ -31,6 +31,8 @@ Kind = Literal[
     "outcome_failed",
 ]
 OUTCOME_KINDS: tuple[Kind, ...] = ("ranking", "bad_rate", "separation", "outcome_failed")
+# These are about a level that the data has reached, which can be accepted, or corrected upstream.
+LEVEL_KINDS: tuple[Kind, ...] = ("drift", "volume", "ranking", "bad_rate", "separation")
 Ending = Literal[
     "resolved",
     "corrected",  # counted again after upstream repaired the data, and nothing is wrong

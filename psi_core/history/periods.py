@@ -17,6 +17,8 @@ from psi_core.stats.severity import Severity, level
 from psi_core.wording import Text, phrases
 
 AlertState = Literal["calm", "alerted", "waiting"]
+# Each breach with the worst severity at which it was dealt with, or as covered by another breach of its factor.
+Heard = Mapping[Subject, Severity | Literal["covered"]]
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,16 @@ class PeriodRecord:
     """Above zero while alerting has yet to judge it. Each recount raises it."""
     alert_state: AlertState | None = None
     """What alerting made of it. `waiting`: it had no rows, or too few, so its factors have not been judged."""
-    heard: Mapping[Subject, Severity] | None = None
+    heard: Heard | None = None
     """The breaches that alerting has dealt with. None until it has recorded them, which 0.1.0 did not."""
 
+    @property
+    def breaches(self) -> dict[Subject, Severity]:
+        """Those that alerting followed in their own right."""
+        return {subject: how for subject, how in (self.heard or {}).items() if how != "covered"}
+
     def has_heard(self, subject: Subject, severity: Severity) -> bool:
-        return level((self.heard or {}).get(subject, "stable")) >= level(severity)
+        return level(self.breaches.get(subject, "stable")) >= level(severity)
 
 
 def _of(monitor: Monitor) -> list[sa.ColumnElement[bool]]:
@@ -96,7 +103,7 @@ def mark_judged(
     monitor: Monitor,
     record: PeriodRecord,
     state: AlertState | None,
-    heard: Mapping[Subject, Severity],
+    heard: Heard,
 ) -> None:
     listed = [[subject.topic, subject.factor, subject.segment, severity] for subject, severity in heard.items()]
     c = tables.periods.c

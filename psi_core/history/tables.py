@@ -212,6 +212,8 @@ alert_log = _table(
     Column("author", LONG_TEXT, nullable=False),
     Column("action", WORD, nullable=False),
     Column("note", LONG_TEXT, nullable=False),
+    # For a line without an incident: those of the config that wrote it.
+    Column("monitors", DOCUMENT),
 )
 
 silences = _table(

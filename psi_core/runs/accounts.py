@@ -11,7 +11,6 @@ from psi_core.history.alerting import read_mark, write_mark
 from psi_core.history.database import History
 from psi_core.history.incidents import Held, IncidentSummary, Subject
 from psi_core.history.periods import PeriodRecord, first_pending
-from psi_core.stats.segments import TOTAL
 from psi_core.verdicts.judge import Judge, Judged
 
 Account = (
@@ -41,18 +40,16 @@ def account_for(
     result = judgement.result
     if record is None:
         return "earlier_settings"
-    heard = record.heard or {}
+    heard = (record.heard or {}).get(Subject("drift", result.factor, result.segment))
+    if heard == "covered":
+        return "covered"
     incident = incident if incident and incident.kind != "trend" else None
-    if Subject("drift", result.factor, result.segment) in heard or (
-        record.heard is None and record.alert_state and incident
-    ):
+    if heard or (record.heard is None and record.alert_state and incident):
         if incident is None or incident.status == "pending":
             return "too_brief"
         return "accepted" if incident.state == "accepted" else incident.held or "notified"
     if not (record.alert_state or record.pending):
         return "backfilled"
-    if judgement.shows_in_total or (result.segment != TOTAL and any(s.factor == result.factor for s in heard)):
-        return "covered"
     return "unreported" if record.pending or result.period >= rechecked_from else "earlier_settings"
 
 

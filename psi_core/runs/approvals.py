@@ -52,22 +52,32 @@ def store_approvals(
         binning = binning_in(monitor, version, periods[0])
         plan = short_hash(binning.cutoff, repr(decision))
         before = any_approvals(history, version, plan) or _of_baseline(scope, source, version, binning, now)
-        decided = Counted([])
-        if decision:
-            spans = list(map(monitor.calendar.days, periods))
-            decided = count(narrowed(source, scope.where), spans, {_DECISION: _decisions(decision)})
-            failures += [Failure("factor", decision.column, failure.reason) for failure in decided.failures]
+        approved, failed = count_decisions(monitor, source, score, periods)
+        failures += failed
         found = {
             periods[position]: before._replace(
                 passed=passing(binning, counts) if before.cutoff is not None else Share(),
-                approved=_approved(decided.counts.get(_DECISION, {}).get((position, TOTAL))),
+                approved=approved[periods[position]],
             )
             for (position, segment), counts in counted.counts[score].items()
             if segment == TOTAL
         }
         # Without its decisions, the baseline is tried again next time.
-        write_approvals(history, version, "" if decided.failures else plan, found)
+        write_approvals(history, version, "" if failed else plan, found)
     return failures
+
+
+def count_decisions(
+    monitor: Monitor, source: Source, score: str, periods: Sequence[date]
+) -> tuple[dict[date, Share], list[Failure]]:
+    """Each period's approved rows among those with a decision, which is none if the score's model names no column."""
+    if not (decision := monitor.decision(score)):
+        return dict.fromkeys(periods, Share()), []
+    spans = list(map(monitor.calendar.days, periods))
+    decided = count(narrowed(source, monitor.scope_of(score).where), spans, {_DECISION: _decisions(decision)})
+    slices = decided.counts.get(_DECISION, {})
+    approved = {period: _approved(slices.get((position, TOTAL))) for position, period in enumerate(periods)}
+    return approved, [Failure("factor", decision.column, failure.reason) for failure in decided.failures]
 
 
 def _decisions(decision: DecisionConfig) -> Wanted:

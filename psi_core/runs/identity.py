@@ -1,6 +1,5 @@
 """Whether a monitor's source still holds the rows that its history was counted from."""
 
-from psi_core.baselines.counting import count_periods
 from psi_core.baselines.create import watched_versions
 from psi_core.baselines.fingerprints import mismatch
 from psi_core.baselines.samples import open_source
@@ -10,9 +9,7 @@ from psi_core.hashing import short_hash
 from psi_core.history.database import History
 from psi_core.history.owners import read_owner, refuse_monitor, take_monitor
 from psi_core.history.periods import read_row_counts
-from psi_core.history.results import read_totals
-from psi_core.stats.segments import TOTAL
-from psi_core.warehouse.counting import Wanted
+from psi_core.runs.verifying import count_again
 from psi_core.wording import phrase
 
 _PERIODS_COMPARED = 7
@@ -55,21 +52,10 @@ def _gives_stored_counts(monitor: Monitor, history: History) -> bool:
     if not periods:
         return True
     versions = [v[-1] for v in watched_versions(monitor, history).values() if not mismatch(monitor, v[-1])]
-    stored = read_totals(history, versions, periods[0], periods[-1])
-    wanted = {v.factor: Wanted(monitor.config.column(v.factor), v.binning) for v in versions}
     with open_source(monitor) as source:
-        counted = count_periods(monitor, source, periods, wanted, {})
-
-    def is_alike(position: int) -> bool:
-        period = periods[position]
-        return counted.rows[position] == stored_rows[period] and all(
-            slices[position, TOTAL].bins == stored[factor][period].bins
-            for factor, slices in counted.counts.items()
-            if period in stored[factor] and (position, TOTAL) in slices
-        )
-
-    filled = [position for position, rows in enumerate(counted.rows) if rows]
-    unlike = [periods[position] for position in filled if not is_alike(position)]
+        rows, changed = count_again(monitor, history, source, versions, periods)
+    filled = [period for period in periods if rows[period]]
+    unlike = [period for period in filled if period in changed or rows[period] != stored_rows[period]]
     # A few may differ by rows that came late.
     if 2 * len(unlike) > len(filled):
         raise InputError(phrase("guard.source_changed", period=unlike[-1]))

@@ -1,6 +1,7 @@
 """One monitor's part of a run or a backfill: plan its periods, fit missing baselines, then count."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 
@@ -14,7 +15,7 @@ from psi_core.failures import Failure, failure_lines
 from psi_core.hashing import short_hash
 from psi_core.history.database import History
 from psi_core.history.owners import is_refused
-from psi_core.history.periods import read_monitor, read_periods, update_monitor
+from psi_core.history.periods import read_monitor, read_periods, update_monitor, write_periods
 from psi_core.history.results import Selection
 from psi_core.history.runs import finish_run, start_run
 from psi_core.logs import get_logger
@@ -26,6 +27,7 @@ from psi_core.runs.planning import Plan, Request, plan_periods
 from psi_core.runs.privacy import set_personal_aside
 from psi_core.runs.readiness import late_periods
 from psi_core.runs.undated import require_dated_rows
+from psi_core.runs.verifying import updated_in_place
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.warehouse.source import Source
 from psi_core.wording import Text, phrase
@@ -115,17 +117,29 @@ def _count(
         counter = Counter(
             monitor=monitor, history=history, source=source, baselines=baselines, request=request, now=now
         )
-        rows = counter.count(replace(plan, periods=due), run.failures)
+        plan, is_scheduled = replace(plan, periods=due), request == Request("run")
+        if is_scheduled:
+            plan = replace(plan, updated=updated_in_place(monitor, history, source, baselines.versions, plan))
+        rows = counter.count(plan, run.failures)
+        if request.notify:
+            _record_failures(monitor, history, due[-1], baselines.failures)
         run.periods = sorted({*run.periods, *rows})
         run.no_data = [period for period in rows if not rows[period]]
         asked = due if request.start else []
         run.failures += count_outcomes(
             monitor, history, source, baselines.versions, asked=asked, force=request.force, now=now
         )
-        if request == Request("run"):
-            require_dated_rows(monitor, history, source, due[-1], sum(rows[period] for period in due))
+        if is_scheduled:
+            require_dated_rows(monitor, history, source, due, sum(rows[period] for period in due))
     if ready and late:
         raise WarehouseError(phrase("error.not_ready", period=late[0], wait=duration_text(ready.wait)))
+
+
+def _record_failures(monitor: Monitor, history: History, period: date, failures: Sequence[Failure]) -> None:
+    """A period that has lost its rows is not counted again, but its record must still say what fails now."""
+    record = read_periods(history, monitor, period, period)[period]
+    if new := [failure for failure in failures if failure.name not in {known.name for known in record.failures}]:
+        write_periods(history, monitor, [replace(record, failures=[*record.failures, *new])], notify=True)
 
 
 def _plan(monitor: Monitor, history: History, request: Request, now: datetime) -> Plan:

@@ -34,6 +34,8 @@ class Plan:
     """Those that the run answers for."""
     rechecked: list[date]
     """Earlier ones, looked at only for late or repaired data, or because a factor failed in them."""
+    updated: frozenset[date] = frozenset()
+    """Of either kind, those that are known to have other values now."""
 
 
 def requested_periods(monitor: Monitor, request: Request, now: datetime) -> list[date]:

@@ -55,6 +55,7 @@ def periods_to_recount(
         if request.force
         or rows[period] != record.row_count
         or record.failures
+        or period in plan.updated
         # Upstream may have repaired it in place.
         or (request.kind == "run" and record.alert_state == "alerted")
         or (period not in plan.rechecked and record.plan != settings_of(period))

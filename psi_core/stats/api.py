@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
@@ -13,10 +14,11 @@ import pandas as pd
 from psi_core.errors import InputError, UnfitError, did_you_mean
 from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.bins import Bin, Binning, Counts, other_bin_grew
-from psi_core.stats.columns import as_column, storage_of, table_columns
+from psi_core.stats.columns import Column, as_column, storage_of, table_columns
 from psi_core.stats.counting import count, frequent_categories
 from psi_core.stats.fitting import fit_and_count, require_fit
 from psi_core.stats.grid import Grid
+from psi_core.stats.identifying import fit_without_people, impersonal
 from psi_core.stats.measures import check_epsilon
 from psi_core.stats.numbers import category_name
 from psi_core.stats.result import Result
@@ -82,11 +84,13 @@ def _whole_counts(side: str, values: Any) -> Counts:
     return Counts(tuple(map(int, counts)))
 
 
-def _freeze(values: Any, spec: BinSpec) -> tuple[Binning, Counts]:
+def _freeze(
+    values: Any, spec: BinSpec, fit_column: Callable[[Column, BinSpec], tuple[Binning, Counts]] = fit_and_count
+) -> tuple[Binning, Counts]:
     column = as_column(values)
     if not len(column):
         raise InputError("The baseline has no rows.")
-    binning, counts = fit_and_count(column, spec)
+    binning, counts = fit_column(column, spec)
     require_fit(binning, counts)
     return binning, counts
 
@@ -99,7 +103,7 @@ def _score(name: str | None, binning: Binning, baseline: Counts, values: Any, ep
     if other_bin_grew(binning, baseline, counts):
         grid = Grid(binning, storage_of(column))
         frequent = frequent_categories(column, grid.values_to_ask, besides=grid.categories, at_least=MIN_NAMED_ROWS)
-        counts = counts._replace(others=grid.others(frequent))
+        counts = counts._replace(others=grid.others(impersonal(frequent)))
     return Result(name, binning, baseline, counts, epsilon)
 
 
@@ -188,7 +192,7 @@ def fit(
 
     `factors` names the columns, or maps each to its own options; `binning` takes the options of `psi` for all.
     """
-    columns = table_columns(baseline)
+    columns, is_listed = table_columns(baseline), factors is not None
     if not isinstance(factors, Mapping):
         names = columns if factors is None else [factors] if isinstance(factors, str) else factors
         factors = {name: {} for name in names}
@@ -196,7 +200,10 @@ def fit(
     for name in specs:
         if name not in columns:
             raise InputError(f"The baseline has no column '{name}'.{did_you_mean(name, columns)}")
-    frozen, unfit = _each_column(lambda name, v: _freeze(v, specs[name]), {name: columns[name] for name in specs})
+    frozen, unfit = _each_column(
+        lambda name, v: _freeze(v, specs[name], partial(fit_without_people, name, is_listed=is_listed)),
+        {name: columns[name] for name in specs},
+    )
     if not frozen:
         raise InputError(" ".join(["The baseline has no usable column.", *map(": ".join, unfit.items())]))
     return Baseline(frozen, unfit)

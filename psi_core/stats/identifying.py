@@ -1,17 +1,24 @@
 """Columns that identify people, and bins that keep none of their values."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from psi_core.personal import identify_people, looks_personal
-from psi_core.stats.bins import Binning
+from psi_core.errors import UnfitError
+from psi_core.logs import get_logger
+from psi_core.personal import MANY_VALUES, identify_people, looks_personal
+from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.columns import Column, as_numbers, category_rows, is_temporal, is_text
-from psi_core.stats.fitting import categorical_binning, fit_binning
+from psi_core.stats.counting import count
+from psi_core.stats.fitting import categorical_binning, fit_and_count, fit_binning
 from psi_core.stats.spec import BinSpec
+from psi_core.wording import phrase
 
+log = get_logger(__name__)
 _VALUES_LOOKED_AT = 400
+_ROWS_LOOKED_AT = 5_000
 # No phone or card number is shorter.
 _LOWEST_NUMBER = 1e6
 _WORD = re.compile(r"[\w.+@*-]+", re.ASCII)
@@ -22,6 +29,11 @@ _DIGITS = re.compile(r"(?<![A-Za-z\d.])\d[\d ]+\d(?![A-Za-z\d.])")
 def mentions_person(value: str) -> bool:
     """Whether it is a phone, card number or email, or has one among its words, as a remark may."""
     return any(looks_personal(part.strip(".-")) for part in [value, *_WORD.findall(value), *_DIGITS.findall(value)])
+
+
+def impersonal(rows: Mapping[str, int]) -> dict[str, int]:
+    """The rows of those values that may be named."""
+    return {value: n for value, n in rows.items() if not mentions_person(value)}
 
 
 def is_identifying(name: str, column: Column) -> bool:
@@ -52,6 +64,23 @@ def without_people(binning: Binning) -> Binning:
     if binning.extent and _is_stray(binning):
         return replace(binning, extent=(binning.extent[0], 10.0 ** len(f"{binning.extent[1]:.0f}")))
     return binning
+
+
+def fit_without_people(name: str, column: Column, spec: BinSpec, *, is_listed: bool) -> tuple[Binning, Counts]:
+    """`fit_and_count`, by the rules that a monitor follows. Only a column whose bins give cause is looked into."""
+    binning, counts = fit_and_count(column, spec)
+    has_long_numbers = binning.extent is not None and binning.extent[1] >= _LOWEST_NUMBER
+    is_suspect = has_long_numbers or len(_categories(binning)) >= MANY_VALUES or holds_people(name, binning)
+    if not is_suspect:
+        return binning, counts
+    if not is_identifying(name, column[:: (counts.rows - counts.missing) // _ROWS_LOOKED_AT + 1]):
+        safe = without_people(binning)
+    elif is_listed:
+        log.warning("%s identifies people, so none of its values is kept.", name)
+        safe = anonymous_binning(column, spec)
+    else:
+        raise UnfitError(phrase("guard.personal"))
+    return (binning, counts) if safe == binning else (safe, count(safe, column))
 
 
 def holds_people(name: str, binning: Binning) -> bool:

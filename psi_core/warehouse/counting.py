@@ -13,7 +13,7 @@ from psi_core.limits import MAX_SEGMENTS, MIN_NAMED_ROWS
 from psi_core.personal import identify_people
 from psi_core.stats.bins import Binning, Counts, other_bin_grew
 from psi_core.stats.grid import Cells, Grid
-from psi_core.stats.identifying import mentions_person
+from psi_core.stats.identifying import impersonal
 from psi_core.stats.numbers import parse_number
 from psi_core.stats.precision import category_reaches
 from psi_core.stats.segments import (
@@ -141,7 +141,7 @@ def _split(
         name, seen, mostly_unique=max((n for values in frequent for n in values.values()), default=0) < 3
     ):
         raise InputError(phrase("guard.personal_segment"))
-    frequent = [respelled(_impersonal(values), known) for values in frequent]
+    frequent = [respelled(impersonal(values), known) for values in frequent]
     named = [set(named_values(values, n, baseline)) for values, n in zip(frequent, rows, strict=True)]
     column, values = source.column(name).category(), sorted(set().union(*named))
     whens = "".join(f" WHEN {column.equals(value)} THEN {i}" for i, value in enumerate(values, _FIRST_NAMED))
@@ -151,10 +151,6 @@ def _split(
             if value in values:
                 whens += f" WHEN {source.column(name).number().within(reach)} THEN {values.index(value) + _FIRST_NAMED}"
     return _Split(name, f"CASE WHEN {column.missing()} THEN {_MISSING}{whens} ELSE {_POOLED} END", values, named)
-
-
-def _impersonal(rows: Mapping[str, int]) -> dict[str, int]:
-    return {value: n for value, n in rows.items() if not mentions_person(value)}
 
 
 def _passes(splits: list[_Split]) -> list[list[_Split]]:
@@ -197,4 +193,4 @@ def _name_others(source: Source, spans: Spans, wanted: Wanted, target: Target, c
     if grown:
         column, grid = target
         others = frequent_values(source, spans, column, grid.values_to_ask, grid.categories, MIN_NAMED_ROWS)
-        counts.update({key: counts[key]._replace(others=grid.others(_impersonal(others[key[0]]))) for key in grown})
+        counts.update({key: counts[key]._replace(others=grid.others(impersonal(others[key[0]]))) for key in grown})

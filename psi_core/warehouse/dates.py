@@ -61,7 +61,17 @@ class DateColumn:
                 start = merged.pop()[0]
             merged.append((start, end))
         tests = [f"{self.sql} >= {self.literal(a)} AND {self.sql} < {self.literal(b)}" for a, b in merged]
-        return f"({' OR '.join(tests)})"
+        if not self.separator:
+            return f"({' OR '.join(tests)})"
+        # Without its zeros, 2026-1-5 would sort into the last day of September.
+        whole, short = (self.engine.text(like) for like in (self.separator.join(["____", "__", "__%"]), "_________ %"))
+        return f"(({' OR '.join(tests)}) AND {self.sql} LIKE {whole} AND {self.sql} NOT LIKE {short})"
+
+    @property
+    def separator(self) -> str:
+        """For text that spells whole days with a sign between their parts, that sign."""
+        is_day = self.type.kind == "text" and not self.epoch_unit and self.spelling[:8] in ("%Y-%m-%d", "%Y/%m/%d")
+        return self.spelling[2] if is_day else ""
 
     def position(self, spans: Sequence[Days], first: int = 0) -> str:
         """The index of the span that a row is in, found by halving, with no date function of any dialect."""

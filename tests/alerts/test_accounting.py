@@ -178,7 +178,7 @@ def test_a_monitor_that_cannot_be_judged_is_told_and_stops_no_other(lender, monk
     with monkeypatch.context() as patch:
         patch.setattr(raising, "update_incidents", update)
         assert lender.day(1, age=0.6) == ["opened age", "opened run_failed"]
-    assert lender.run(1) == ["opened age"]
+    assert lender.run(1) == ["opened age", "resolved run_failed"]
 
 
 def test_a_replay_gives_what_runs_sent_through_collapses_and_thin_periods(lender):

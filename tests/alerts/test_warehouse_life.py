@@ -4,8 +4,9 @@ For a long run: PSI_LIVES=500 pytest tests/alerts/test_warehouse_life.py
 """
 
 import os
+import sqlite3
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -96,6 +97,10 @@ class Life(RuleBasedStateMachine):
         self.may_shrink.add(self.lender.date(self.day(back)))
         self.has_just_run = False
 
+    @rule(back=days_back, every=st.sampled_from([2, 40]))
+    def a_day_is_updated_in_place(self, back, every):
+        self.change(f"UPDATE loans SET age = NULL WHERE {{day}} AND rowid % {every} = 0", back)
+
     @rule(back=days_back)
     def old_rows_are_purged(self, back):
         self.lender.sql(f"DELETE FROM loans WHERE dt < '{self.lender.date(self.day(back))}' AND rowid % 100 > 0")
@@ -157,6 +162,17 @@ class Life(RuleBasedStateMachine):
         entries = self.project.results(totals=True)
         self.every_breach_is_accounted_for(entries)
         self.no_history_is_lost(entries)
+        if self.has_just_run and not self.lender.summary.problems:
+            self.recent_counts_are_those_of_the_warehouse(entries)
+
+    def recent_counts_are_those_of_the_warehouse(self, entries):
+        with closing(sqlite3.connect(self.lender.folder / "warehouse.db")) as warehouse:
+            query = "SELECT dt, COUNT(*), COUNT(*) - COUNT(age) FROM loans GROUP BY dt"
+            missing = {(day, rows): nulls for day, rows, nulls in warehouse.execute(query)}
+        for result in (entry.result for entry in entries):
+            if result.factor == "age" and result.period >= self.lender.date(self.today - 7):
+                # A purged day keeps its stored counts.
+                assert missing.get((str(result.period), result.rows)) in (None, result.current.missing), result.period
 
     def every_breach_is_accounted_for(self, entries):
         digests = [request.json["data"] for request in self.hook.accepted] + [m.digest for m in self.project.unsent()]

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from alerts.rendering import Templates
-from psi_core.errors import InputError
 from tests.outcomes.conftest import applicants
 from tests.support.installation import day
 
@@ -97,6 +96,31 @@ def test_an_important_factor_that_collapses_alerts_and_an_idle_one_does_not(lend
     lender.change("age", IN_FEBRUARY, lambda age: 80 - age)
     problems = {notice.factor: notice.problem for notice in lender.run(45, FEBRUARY)}
     assert problems == {"debt": "iv_collapsed", "age": "bins_reversed"}
+
+
+def test_an_accepted_incident_is_quiet_until_its_review_or_until_it_gets_worse(lender):
+    lender.change("bad", "31 <= n and luck < (700 - score) / 2400", 1)
+    fraud(lender, "90 <= n")
+    assert [(n.kind, n.severity) for n in lender.run(45, FEBRUARY)] == [("bad_rate", "moderate")]
+    (incident,) = lender.at(FEBRUARY).accept("bad_rate", until=day(MARCH + 3), note="a riskier product")
+    assert (incident.state, lender.run(MARCH)) == ("accepted", [])
+    assert len(lender.hook.accepted) == 1
+    assert news(lender.run(MARCH + 2)) == [("review", "bad_rate", "score")]
+    assert "Due for review" in lender.hook.accepted[-1].json["data"]["text"]
+    lender.at(MARCH + 2).accept("bad_rate", until=day(300), note="still so")
+    assert ("escalated", "bad_rate", "score") in news(lender.run(APRIL))
+
+
+def test_a_replay_gives_the_notices_of_outcomes_that_runs_sent(lender):
+    def gist(notices):
+        return [(n.period, n.event, n.kind, n.factor, n.severity, n.since, str(n.evidence)) for n in notices]
+
+    scramble(lender, "score", "31 <= n < 90")
+    sent = lender.run(45, FEBRUARY, MARCH, APRIL)
+    assert gist(lender.at(APRIL).replay()) == gist(sent) != []
+    assert gist(lender.at(APRIL).replay(end=day(FEBRUARY))) == gist(sent[:1])
+    assert lender.at(APRIL).replay(end=day(FEBRUARY - 1)) == []
+    assert "ranking decay" in lender.cli("alerts", "replay", after=APRIL).out
 
 
 def test_an_incident_can_be_acknowledged_and_ends_with_its_outcome(lender):
@@ -198,8 +222,6 @@ def test_a_score_that_ranks_backwards_is_warned_of_and_its_decay_is_still_caught
     assert "score ranks fpd7 backwards" in lender.cli("run", after=45).err
     assert lender.run(FEBRUARY) == []
     assert news(lender.run(MARCH)) == [("opened", "ranking", "score")]
-    with pytest.raises(InputError, match="no level to accept"):
-        lender.at(MARCH).accept("score", until="2027-01-01", note="known")
 
 
 def test_an_incident_is_corrected_once_its_cohort_holds_even_near_the_limit(lender):

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from psi_core.history.database import History
 from psi_core.runs.recounting import has_lost_rows
 from psi_core.warehouse.source import Source
+from psi_monitor import Project
 from tests.support.installation import command, day, history_url, morning_after
 from tests.support.services import Answer, FakeAlertmanager, FakeWebhook
 
@@ -146,7 +147,9 @@ def test_each_config_keeps_its_own_messages_and_silences(site, other):
     site.run(10)
     assert other("run", "--direct", after=10).status == other("status", after=10).status == 0
     assert "Discarded 0" in other("alerts", "discard", "hook", after=10).out
-    assert "ours" not in site.cli("alerts", "list", after=10).out
+    assert "ours" not in site.cli("alerts", "list", "--all", after=10).out
+    assert "ours" in other("alerts", "list", "--all", after=11).out.partition("Log")[2]
+    assert [line.action for line in Project(site.path).log()] == ["opened"]
     assert site.cli("alerts", "unsilence", 1, after=10).status == 2
     site.hook.always = None
     site.run(10)

@@ -1,6 +1,7 @@
 """No person's data is stored or sent."""
 
 import csv
+import json
 import random
 from unittest.mock import patch
 
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow.csv
 import pytest
 
+from psi_core import fit
 from psi_core.errors import InputError
 from psi_core.history import tables
 from psi_core.personal import _passes_luhn
@@ -63,6 +65,25 @@ def test_a_column_is_recognised_by_its_values_however_sparse(kind):
 )
 def test_ordinary_columns_are_not(name, values):
     assert not is_identifying(name, as_column(values))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_baseline_in_memory_keeps_none_of_their_values(kind):
+    values = [KINDS[kind]() if n % 10 < 3 else None for n in range(300)]
+    table = {"x1": values, "age": list(range(300))}
+    assert fit(table).left_out == {"x1": "values that identify people"}
+    listed = fit(table, ["x1"])
+    assert [b.kind for b in listed.factors["x1"][0].bins] == ["present", "missing"]
+    assert listed.factors["x1"][0].extent is None
+    assert listed.compare({"x1": values[:150] + [None] * 150})["x1"].severity == "moderate"
+
+
+def test_a_stray_phone_in_memory_is_counted_and_not_named():
+    before, now = (["app", "web"] * 100 + [f"call {phone}"] * n for phone, n in [(13800138000, 20), (13900139000, 90)])
+    baseline = fit({"remark": before})
+    result = baseline.compare({"remark": now})["remark"]
+    assert (result.baseline.bins, result.current.bins) == ((100, 100, 20, 0), (100, 100, 90, 0))
+    assert "call" not in baseline.to_json() + json.dumps(result.to_dict())
 
 
 def test_no_column_of_real_loans_is_taken_for_personal(real_data):

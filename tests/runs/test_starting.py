@@ -130,7 +130,9 @@ def test_a_monitor_that_hangs_for_the_first_time_holds_up_no_other(two, monkeypa
         assert run_until_told(two, held.close) == [["loans"], ["cards"]]
 
 
-@pytest.mark.parametrize("spoilt", ["NULL", "''", "replace(dt, '-', '/')", "replace(dt, '-', '')", "'31/01/2026'"])
+@pytest.mark.parametrize(
+    "spoilt", ["NULL", "''", "'2026-1-12'", "replace(dt, '-', '/')", "replace(dt, '-', '')", "'31/01/2026'"]
+)
 def test_new_rows_that_fall_in_no_period_are_told(site, spoilt):
     site.load(10)
     assert site.run(10).problems == []

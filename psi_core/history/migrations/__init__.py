@@ -8,7 +8,7 @@ from psi_core.errors import HistoryError
 from psi_core.wording import phrase
 
 VERSION_TABLE = "psi_schema_version"
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
 
 
 def is_current(connection: sa.Connection) -> bool:

@@ -31,12 +31,11 @@ from psi_core.runs.planning import Request
 from psi_core.runs.pruning import Pruned, prune
 from psi_core.stats.comparisons import parse_comparison
 from psi_core.stats.segments import Segment
-from psi_core.stats.severity import SEVERITIES, Severity, level
-from psi_core.verdicts.judge import Judge
+from psi_core.stats.severity import SEVERITIES, Severity
 from psi_core.verdicts.outcomes import OutcomeJudgement
 from psi_core.windows.window import Window, parse_window
 from psi_core.wording import Language
-from psi_monitor import reading
+from psi_monitor import listing, reading
 from psi_monitor.frames import bins_frame, history_frame
 from psi_monitor.results import (
     BaselineDetail,
@@ -143,7 +142,7 @@ class Project:
                 for run in summary.counted:
                     monitor = config.one(run.monitor)
                     judgements = run.read_results(monitor, history, totals=totals)
-                    entries += reading.with_incidents(history, monitor, judgements, self._now())
+                    entries += listing.with_incidents(history, monitor, judgements, self._now())
         return Records(sorted(entries, key=lambda e: -e.result.psi) if totals else entries, history_row)
 
     def serve(self, *, port: int = 4200, limit: int = 2, name: str | None = None, replace: bool = False) -> None:
@@ -172,7 +171,11 @@ class Project:
             unsent = Records(alerting.unsent_messages(history, monitors_of_others(history, config)), message_row)
             return Status(Records(monitors, Health.to_row), unsent, departed_monitors(history, config))
 
-    def results(
+    def results(self, factor: str | Sequence[str] | None = None, **filters: Any) -> Records[StoredEntry]:
+        """All of `each_result`, as a list."""
+        return Records(self.each_result(factor, **filters), history_row)
+
+    def each_result(
         self,
         factor: str | Sequence[str] | None = None,
         *,
@@ -183,13 +186,12 @@ class Project:
         severity: Severity | None = None,
         totals: bool = False,
         all_versions: bool = False,
-    ) -> Records[StoredEntry]:
+    ) -> Iterator[StoredEntry]:
         """Stored results with their verdicts, in order of period. `severity` is the lowest that is wanted."""
         first, last, factors = _day(start), _day(end), _names(factor)
         require_in_order(first, last)
         if severity and severity not in SEVERITIES:
             raise InputError(f"No severity '{severity}'. Use one of {', '.join(SEVERITIES)}.")
-        entries: list[StoredEntry] = []
         with self._opened() as (config, history):
             reading.require_factors(history, config.select(monitor), factors)
             for chosen in config.select(monitor):
@@ -202,10 +204,8 @@ class Project:
                     segments=not totals,
                     all_versions=all_versions,
                 )
-                judgements = Judge(chosen, history, selection.start).read(selection)
-                wanted = [j for j in judgements if not severity or level(j.result.severity) >= level(severity)]
-                entries += reading.with_incidents(history, chosen, wanted, self._now())
-        return Records(entries, history_row)
+                judgements = listing.judged(history, chosen, selection, severity or "stable")
+                yield from listing.with_incidents(history, chosen, judgements, self._now())
 
     def history(self, factor: str | Sequence[str] | None = None, **filters: Any) -> "pd.DataFrame":
         """`results` as a DataFrame, with the same filters."""

@@ -1,6 +1,6 @@
 """The questions that `Project` asks of the history."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
 
 from psi_core.baselines.points import points_by_model
@@ -10,19 +10,17 @@ from psi_core.errors import InputError, did_you_mean
 from psi_core.explain import Explanation, explain, explain_window
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
-from psi_core.history.incidents import IncidentSummary, incident_of, read_incidents
-from psi_core.history.periods import read_monitor, read_periods
+from psi_core.history.incidents import read_incidents
 from psi_core.history.results import Selection, latest_period
 from psi_core.outcomes.figures import read_outcomes
-from psi_core.runs.accounts import account_for, first_rechecked
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import TOTAL, Segment
-from psi_core.verdicts.judge import Judge, Judged
+from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement, judge_cohorts
 from psi_core.windows.reading import JudgedWindow, compare, judge_windows
 from psi_core.windows.window import Window, parse_window
 from psi_core.wording import Phrase, phrase
-from psi_monitor.results import BaselineDetail, Diff, Entry, StoredEntry
+from psi_monitor.results import BaselineDetail, Diff, Entry
 
 
 def require_factors(history: History, monitors: Sequence[Monitor], factors: Collection[str]) -> None:
@@ -30,22 +28,6 @@ def require_factors(history: History, monitors: Sequence[Monitor], factors: Coll
     if unknown := [name for name in factors if name not in found]:
         known = [name for monitor in monitors for name in read_baselines(history, monitor.name)]
         raise InputError(f"The history has no factor '{unknown[0]}'.{did_you_mean(unknown[0], known)}")
-
-
-def with_incidents(
-    history: History, monitor: Monitor, judgements: Iterable[Judged], now: datetime
-) -> list[StoredEntry]:
-    by_factor: dict[str | None, list[IncidentSummary]] = {}
-    for incident in read_incidents(history, monitor, now, closed_since=date.min):
-        by_factor.setdefault(incident.factor, []).append(incident)
-    records, entries = read_periods(history, monitor), []
-    rechecked_from = first_rechecked(monitor, read_monitor(history, monitor.name).alert_cursor)
-    for judgement in judgements:
-        result = judgement.result
-        own = incident_of(by_factor.get(result.factor, ()), result.segment, result.period)
-        record = records.get(result.period) if result.version.period_length == monitor.calendar.length else None
-        entries.append(Entry(judgement, own, account_for(judgement, record, own, rechecked_from)))
-    return entries
 
 
 def explain_factor(

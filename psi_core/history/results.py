@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
 from functools import lru_cache
 from operator import attrgetter
@@ -13,9 +13,10 @@ from pydantic_core import from_json
 
 from psi_core.config.project import Monitor
 from psi_core.history.approvals import read_approvals
-from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion, read_baselines
+from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion, Versions, read_baselines
 from psi_core.history.database import History
 from psi_core.history.scored import HALF_ROW
+from psi_core.history.tables import result_periods, result_series
 from psi_core.history.tables import results as table
 from psi_core.stats.approvals import Approvals, passing
 from psi_core.stats.bins import Counts
@@ -123,6 +124,19 @@ class Selection:
             rows = [row for row in rows if row.comparison != str(BASELINE)]
         return rows
 
+    def in_parts(self, history: History, size: int) -> list[Self]:
+        """Runs of periods, in order, that each hold about this many results at most, or else one period."""
+        periods, series = result_periods.c, result_series.c
+        in_range = periods.period_start.between(self.start or date.min, self.end or date.max)
+        query = sa.select(periods.period_start).where(periods.monitor == self.monitor, in_range)
+        starts = sorted({row.period_start for row in history.read(query)})
+        sizes = sa.select(series.factor, sa.func.count()).where(series.monitor == self.monitor).group_by(series.factor)
+        by_factor = history.read(sizes if self.segments else sizes.where(series.segment_column == ""))
+        in_a_period = sum(number for factor, number in by_factor if self.factors is None or factor in self.factors)
+        step = max(size // max(in_a_period, 1), 1)
+        runs = [starts[first : first + step] for first in range(0, len(starts), step)]
+        return [replace(self, start=run[0], end=run[-1]) for run in runs]
+
     def _conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         yield table.c.monitor == self.monitor
         if self.period_length:
@@ -171,9 +185,12 @@ def read_totals(
     return totals
 
 
-def read_results(history: History, selection: Selection) -> list[StoredResult]:
+def read_results(history: History, selection: Selection, baselines: Versions | None = None) -> list[StoredResult]:
+    """`baselines` are any that the caller has read already."""
     rows = selection.read(history)
-    baselines = read_baselines(history, selection.monitor, {row.factor for row in rows})
+    baselines = baselines or {}
+    if unread := {row.factor for row in rows if row.baseline_version > len(baselines.get(row.factor, ()))}:
+        baselines = baselines | read_baselines(history, selection.monitor, unread)
     approvals = read_approvals(history, selection.monitor, rows[0].period_start, rows[-1].period_start) if rows else {}
     return [
         _result(

@@ -117,6 +117,11 @@ class Result:
 
         return pd.DataFrame(self.bin_results)
 
+    def forget_measures(self) -> None:
+        """They take ten times the memory of the counts, and are worked out again when next asked for."""
+        for name in ("measures", "bin_results"):
+            vars(self).pop(name, None)
+
     def top_bins(self, limit: int = 3) -> list[BinResult]:
         return sorted((b for b in self.bin_results if b.contribution > 0), key=lambda b: b.rank)[:limit]
 

@@ -26,6 +26,7 @@ from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.comparisons import BASELINE, ComparedWith
 from psi_core.stats.result import score_together
 from psi_core.stats.segments import TOTAL, Segment
+from psi_core.stats.severity import AlertRule
 from psi_core.stats.timeline import Timeline
 from psi_core.verdicts import volume
 from psi_core.verdicts.past import FIRST_PERIODS, MEMORY, Past
@@ -54,9 +55,9 @@ def periods_looked_back(monitor: Monitor) -> int:
 
 
 class Judge:
-    def __init__(self, monitor: Monitor, history: History, start: date | None = None) -> None:
-        """`start` is the first period that will be judged, where that is known."""
-        self.monitor, self.history = monitor, history
+    def __init__(self, monitor: Monitor, history: History, start: date | None = None, end: date | None = None) -> None:
+        """`start` and `end` are the first and the last period that will be judged, where those are known."""
+        self.monitor, self.history, self._end = monitor, history, end or date.max
         calendar = monitor.calendar
         self._start = calendar.shift(start, -periods_looked_back(monitor)) if start else date.min
         rows = read_row_counts(history, monitor, start and calendar.shift(self._start, -volume.LOOKBACK))
@@ -64,6 +65,7 @@ class Judge:
         self.volumes = volume.Volumes(calendar, rows, baseline_rows, monitor.days_off)
         self._pasts: dict[_PastKey, Past] = {}
         self._total_criteria = cache(self._criteria_for_total)
+        self._segment_criteria = cache(self._criteria_for_segment)
         self._usual_rows = cache(self._usual_rows_if_half_loaded)
 
     @property
@@ -150,13 +152,13 @@ class Judge:
 
     def _read_pasts(self, segment: Segment, results: Sequence[StoredResult]) -> None:
         versions = [result.version for result in results]
-        stored = read_series(self.history, versions, segment, self._start, date.max)
+        stored = read_series(self.history, versions, segment, self._start, self._end)
         own = read_baseline_periods(self.history, versions) if segment == TOTAL else {}
         well_known = {key for key, periods in own.items() if len(periods.timeline) >= MEMORY // 2}
         first = self._first_periods(segment, [v for v in versions if (v.factor, v.version) not in well_known])
         is_loaded = cache(lambda periods: np.array([not self.is_waiting(period) for period in periods], bool))
         for result in results:
-            key, rule = (result.factor, result.version.version), self._criteria_in(result.factor, segment).rule
+            key, rule = (result.factor, result.version.version), self._rule_in(result.factor, segment)
             empty = Timeline.of({}, len(result.binning.bins))
             periods, baseline = stored.get(key, empty), own.get(key, BaselinePeriods(empty))
             self._pasts[*key, segment] = Past(
@@ -187,19 +189,29 @@ class Judge:
     def _criteria(self, result: StoredResult) -> Criteria:
         if result.segment == TOTAL:
             return self._total_criteria(result.factor, result.comparison)
-        criteria = self._criteria_in(result.factor, result.segment)
-        return criteria if self._has_own_baseline(result) else Criteria(criteria.rule, False, False)
+        # A new segment differs from the whole without having moved.
+        column, key = result.segment
+        own = result.version.segments.get(column, {}).get(key)
+        return self._segment_criteria(result.factor, column, bool(own and own.rows >= MIN_NAMED_ROWS))
 
-    def _criteria_in(self, factor: str, segment: Segment) -> Criteria:
+    def _criteria_for_segment(self, factor: str, column: str, has_own_baseline: bool) -> Criteria:
         total, wanted = self._total_criteria(factor, BASELINE), self.monitor.config.alerts.segments
-        if segment == TOTAL:
-            return total
+        rule = total.rule
         if wanted == "severe":
             # A monitor has many times more segments than factors, and each is a chance for a false alarm.
-            rule = replace(total.rule, severity="severe", p_value=total.rule.p_value**2)
+            rule = replace(rule, severity="severe", p_value=rule.p_value**2)
+        # A segment column cannot move within itself.
+        if not has_own_baseline or column == self.monitor.config.column(factor):
+            return Criteria(rule, psi_alerts=False, feed_checks=False)
+        if wanted == "severe":
             return Criteria(rule, psi_alerts=total.psi_alerts, feed_checks=False)
         alerts = wanted and self.monitor.watches(factor)
-        return Criteria(total.rule, psi_alerts=alerts, feed_checks=alerts and total.feed_checks)
+        return Criteria(rule, psi_alerts=alerts, feed_checks=alerts and total.feed_checks)
+
+    def _rule_in(self, factor: str, segment: Segment) -> AlertRule:
+        if segment == TOTAL:
+            return self._total_criteria(factor, BASELINE).rule
+        return self._segment_criteria(factor, segment.column, True).rule
 
     def _criteria_for_total(self, factor: str, comparison: ComparedWith) -> Criteria:
         policy, watched = self.monitor.config.alerts, self.monitor.watches(factor)
@@ -209,9 +221,3 @@ class Judge:
             psi_alerts=watched and comparison in policy.comparisons,
             feed_checks=watched and checked,
         )
-
-    def _has_own_baseline(self, result: StoredResult) -> bool:
-        """A new segment differs from the whole without having moved, and a segment column cannot move within itself."""
-        column, key = result.segment
-        own = result.version.segments.get(column, {}).get(key)
-        return bool(own and own.rows >= MIN_NAMED_ROWS and column != self.monitor.config.column(result.factor))

@@ -1,5 +1,6 @@
 """The psi-monitor command."""
 
+import gc
 import os
 import signal
 import sys
@@ -91,6 +92,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         # Stop as on Ctrl-C: transactions roll back, locks are freed and child processes end.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Results are very many small objects, none in a cycle, and the default of 700 would scan them over and over.
+        gc.set_threshold(100_000)
         # A terminal that cannot show a character gets a stand-in for it.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,14 +1,13 @@
 """Tables, JSON and progress bars. Names from data are printed as text, never as markup or control codes."""
 
-import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
-from dataclasses import replace
+from itertools import islice
 from typing import Any
 
+from pydantic_core import to_json
 from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -73,32 +72,24 @@ def _print_padded(title: str | None, headers: Sequence[str], cells: Sequence[Seq
 
 
 def print_json(data: Any) -> None:
+    """JSON is UTF-8 whatever the terminal's encoding."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(_encoded(data) + b"\n")
+    sys.stdout.buffer.write(to_json(data) + b"\n")
     sys.stdout.flush()
 
 
-def results_json(entries: Sequence[Entry[Result]]) -> None:
+def results_json(entries: Iterable[Entry[Result]]) -> None:
     """Written some at a time, since a long history as dictionaries takes gigabytes."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(b"[")
-    for start in range(0, len(entries), _JSON_BATCH):
-        # Copies, so that the measures and bins that they work out are not kept.
-        batch = [
-            replace(e, judgement=replace(e.judgement, result=copy(e.result)))
-            for e in entries[start : start + _JSON_BATCH]
-        ]
+    remaining, before = iter(entries), b"["
+    while batch := list(islice(remaining, _JSON_BATCH)):
         measure_together(entry.result for entry in batch)
-        if start:
-            sys.stdout.buffer.write(b",\n")
-        sys.stdout.buffer.write(b",\n".join(_encoded(entry.to_dict()) for entry in batch))
-    sys.stdout.buffer.write(b"]\n")
+        sys.stdout.buffer.write(before + b",\n".join(to_json(entry.to_dict()) for entry in batch))
+        for entry in batch:
+            entry.result.forget_measures()
+        before = b",\n"
+    sys.stdout.buffer.write(b"[]\n" if before == b"[" else b"]\n")
     sys.stdout.flush()
-
-
-def _encoded(data: Any) -> bytes:
-    """JSON is UTF-8 whatever the terminal's encoding."""
-    return json.dumps(data, ensure_ascii=False).encode()
 
 
 class _Bars(logging.Handler):

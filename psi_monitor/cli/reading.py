@@ -39,7 +39,7 @@ def history(
     """
     from psi_monitor.cli import output, tables
 
-    entries = project(config).results(
+    found = project(config).each_result(
         factor,
         monitor=monitor,
         start=start,
@@ -50,8 +50,8 @@ def history(
         all_versions=all_versions,
     )
     if json:
-        output.results_json(entries)
-    elif entries:
+        output.results_json(found)
+    elif entries := list(found):
         tables.results(entries)
     elif start or end or comparison or severity:
         output.say("No stored result matches these filters.")

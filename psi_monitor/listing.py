@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from psi_core.config.project import Monitor
-from psi_core.history.baselines import read_baselines
+from psi_core.history.baselines import Versions
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, incident_of, read_incidents
 from psi_core.history.periods import read_monitor, read_periods
@@ -19,7 +19,7 @@ _RESULTS_AT_A_TIME = 20_000
 
 def judged(history: History, monitor: Monitor, selection: Selection, lowest: Severity) -> Iterator[Judged]:
     """In order of period, some periods at a time."""
-    baselines = read_baselines(history, monitor.name, selection.factors)
+    baselines: Versions = {}
     for part in selection.in_parts(history, _RESULTS_AT_A_TIME):
         judgements = Judge(monitor, history, part.start, part.end).judge(read_results(history, part, baselines))
         yield from (j for j in judgements if lowest == "stable" or level(j.result.severity) >= level(lowest))

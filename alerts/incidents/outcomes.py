@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from alerts.incidents.lifecycle import close
 from alerts.incidents.observations import Observation, Signal
@@ -11,11 +12,13 @@ from alerts.incidents.tracker import Tracker
 from psi_core.history.database import History
 from psi_core.history.incidents import Subject
 from psi_core.outcomes.figures import read_outcomes
-from psi_core.runs.monitor_run import MonitorRun
 from psi_core.verdicts.outcomes import OutcomeJudgement, Reading, judge_cohorts
 
+if TYPE_CHECKING:
+    from psi_core.runs.monitor_run import MonitorRun
 
-def follow_outcomes(tracker: Tracker, history: History, run: MonitorRun) -> None:
+
+def follow_outcomes(tracker: Tracker, history: History, run: "MonitorRun") -> None:
     monitor = tracker.monitor
     names = [outcome.name for outcome in monitor.config.outcomes]
     for subject, incident in list(tracker.latest.items()):

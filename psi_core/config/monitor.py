@@ -69,7 +69,7 @@ class MonitorConfig(Strict):
     outcomes: list[OutcomeConfig] = []
     """Labels that say which rows went bad."""
 
-    _resolved: dict[str, FactorConfig] = PrivateAttr(default_factory=dict)
+    _resolved: dict[str | tuple[str, ...], FactorConfig] = PrivateAttr(default_factory=dict)
     _originals: dict[str, str] = PrivateAttr(default_factory=dict)
 
     @field_validator("factors", mode="before")
@@ -81,7 +81,8 @@ class MonitorConfig(Strict):
             return factors
         if not 0 < len(factors) <= MAX_FACTORS:
             raise ValueError(f"give 1 to {MAX_FACTORS:,} factors, not {len(factors):,}.")
-        return {name: {} if settings is None else settings for name, settings in factors.items()}
+        bare = FactorConfig()
+        return {name: bare if settings is None else settings for name, settings in factors.items()}
 
     @field_validator("schedule")
     @classmethod
@@ -108,7 +109,8 @@ class MonitorConfig(Strict):
             raise ValueError("the comparison last_week needs `period: day`.")
         if len({outcome.name for outcome in self.outcomes}) < len(self.outcomes):
             raise ValueError("give each outcome a name of its own.")
-        for name in ["", *(self.factors or ())]:
+        with_settings = [name for name, own in (self.factors or {}).items() if own.model_fields_set or self.patterns]
+        for name in ["", *with_settings]:
             self.thresholds_for(name)
         for pattern in self.patterns:
             if self.factor(pattern).title:
@@ -138,12 +140,17 @@ class MonitorConfig(Strict):
 
     def factor(self, name: str) -> FactorConfig:
         """The defaults, then each pattern that fits in the order written, then the factor's own entry."""
-        if name not in self._resolved:
+        resolved = self._resolved
+        if name not in resolved:
             entries = self.factors or {}
             original = self.original(name)
             keys = [*(pattern for pattern in self.patterns if fits(original, pattern)), original, name]
-            self._resolved[name] = combined([self.defaults, *(entries[key] for key in keys if key in entries)])
-        return self._resolved[name]
+            # Many factors take their settings from the same entries.
+            givers = tuple(key for key in keys if key in entries and entries[key].model_fields_set)
+            if givers not in resolved:
+                resolved[givers] = combined([self.defaults, *(entries[key] for key in givers)])
+            resolved[name] = resolved[givers]
+        return resolved[name]
 
     def with_originals(self, originals: dict[str, str]) -> Self:
         """A copy in which models' own factors take their columns and settings from these."""

@@ -186,11 +186,11 @@ def read_totals(
 
 
 def read_results(history: History, selection: Selection, baselines: Versions | None = None) -> list[StoredResult]:
-    """`baselines` are any that the caller has read already."""
+    """A caller that reads many selections of a monitor can pass `baselines`, which is filled as they are needed."""
     rows = selection.read(history)
-    baselines = baselines or {}
+    baselines = {} if baselines is None else baselines
     if unread := {row.factor for row in rows if row.baseline_version > len(baselines.get(row.factor, ()))}:
-        baselines = baselines | read_baselines(history, selection.monitor, unread)
+        baselines |= read_baselines(history, selection.monitor, unread)
     approvals = read_approvals(history, selection.monitor, rows[0].period_start, rows[-1].period_start) if rows else {}
     return [
         _result(

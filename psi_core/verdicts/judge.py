@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from psi_core.config.project import Monitor
-from psi_core.history.baselines import BaselineVersion
+from psi_core.history.baselines import BaselineVersion, Versions
 from psi_core.history.database import History
 from psi_core.history.periods import read_row_counts
 from psi_core.history.results import Selection, StoredResult, read_results, read_totals
@@ -63,6 +63,7 @@ class Judge:
         rows = read_row_counts(history, monitor, start and calendar.shift(self._start, -volume.LOOKBACK))
         baseline_rows = read_baseline_rows(history, monitor.name, calendar.length)
         self.volumes = volume.Volumes(calendar, rows, baseline_rows, monitor.days_off)
+        self._baselines: Versions = {}
         self._pasts: dict[_PastKey, Past] = {}
         self._total_criteria = cache(self._criteria_for_total)
         self._segment_criteria = cache(self._criteria_for_segment)
@@ -119,7 +120,7 @@ class Judge:
         return [judge_pooled(j, *pool) if pool else j for j, pool in zip(thin, pools, strict=True)]
 
     def read(self, selection: Selection) -> list[Judged]:
-        return self.judge(read_results(self.history, selection))
+        return self.judge(read_results(self.history, selection, self._baselines))
 
     def deciding_in(self, period: date, factors: Collection[str] | None = None) -> list[Judged]:
         """For each factor and each segment that can alert, the judgement that its incident follows."""

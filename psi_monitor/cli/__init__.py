@@ -1,5 +1,6 @@
 """The psi-monitor command."""
 
+import atexit
 import gc
 import os
 import signal
@@ -94,6 +95,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # Results are very many small objects, none in a cycle, and the default of 700 would scan them over and over.
         gc.set_threshold(100_000)
+        # The last collection, as Python exits, would only free what is about to go anyway.
+        atexit.register(gc.freeze)
         # A terminal that cannot show a character gets a stand-in for it.
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -124,3 +126,24 @@ def test_the_manuals_queries_give_rows(anywhere):
     assert len(answers[1]) == 2
     for table in tables.metadata.tables:
         assert f"`{table}`" in manual
+
+
+def test_a_history_that_is_listed_a_period_at_a_time_reads_the_same(site, monkeypatch):
+    site.monitor |= {"segments": ["channel"], "comparisons": ["previous"]}
+    site.load(*range(10, 16), older=10)
+    site.run(10)
+    site.run(15)
+    whole = site.results()
+    monkeypatch.setattr("psi_monitor.listing._RESULTS_AT_A_TIME", 1)
+    assert site.results() == whole
+    assert len({result["period"] for result in whole}) == 6
+    assert "drift" in {result["verdict"] for result in whole}
+
+
+def test_commands_that_only_read_the_history_load_nothing_that_counts_rows(site):
+    site.run(9)
+    commands = [["status"], ["history"], ["explain", "age"], ["alerts", "replay"], ["alerts", "list"]]
+    code = f"import sys; from psi_monitor.cli import main; [main(c) for c in {commands}]; print(*sys.modules)"
+    ran = subprocess.run([sys.executable, "-c", code], cwd=site.folder, capture_output=True, text=True, check=True)
+    assert "Error" not in ran.stderr
+    assert not {"pandas", "duckdb", "sqlglot", "prefect"} & set(ran.stdout.split())

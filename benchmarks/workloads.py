@@ -101,6 +101,7 @@ def history() -> None:
         for name, arguments in {
             "run": ("run", "--direct", "--date", str(data.day(364))),
             "explain": ("explain", "f7"),
+            "explain, a month": ("explain", "f7", "--date", f"{data.day(364):%Y-%m}"),
             "status": ("status",),
         }.items():
             timing = timed(f"{name}, {days} days", "ours.command", *arguments, "-c", path, against=short.get(name))
@@ -151,6 +152,7 @@ def commands() -> None:
     rows = data.parquet(DATA, 90, 10_000, 25, "mixed")
     path = ours.write_config({"file": rows}, rows, 25, {"segments": ["channel"]})
     days, out = ("--start", str(data.day(0)), "--end", str(data.day(89))), ours.scratch()
+    months = [f"{data.day(number):%Y-%m}" for number in (31, 62)]
     small = data.baseline_file(DATA, 1_000, 25, "mixed")
     for label, arguments in {
         "baseline fit --direct, 900k rows": ("baseline", "fit", "--direct"),
@@ -161,6 +163,9 @@ def commands() -> None:
         "history --json, 13,500 results": ("history", "--json"),
         "history, as a table": ("history",),
         "explain": ("explain", "f0"),
+        "diff, one month against another": ("diff", *months),
+        "pack to Excel": ("pack", months[1], "--out", str(out / "committee.xlsx")),
+        "pack to HTML": ("pack", months[1], "--out", str(out / "committee.html")),
         "alerts replay": ("alerts", "replay"),
         "report": ("report", "--out", str(out / "report.html")),
         "export to Excel": ("export", "--out", str(out / "export.xlsx")),

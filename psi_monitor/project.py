@@ -306,6 +306,24 @@ class Project:
             write_export(config, history, Path(out), segments=segments, language=language, **scope)
         return Path(out)
 
+    def pack(
+        self,
+        window: Day | Window,
+        out: str | Path | None = None,
+        *,
+        model: str | None = None,
+        monitor: str | None = None,
+        language: Language | None = None,
+    ) -> Path:
+        """Write the governance pack of a month or another window, as .xlsx or as .html to print."""
+        from psi_core.report import write_pack
+
+        chosen = parse_window(window)
+        path = Path(out or f"psi-pack-{chosen}.xlsx")
+        with self._opened() as (config, history):
+            write_pack(config, history, path, chosen, now=self._now(), monitor=monitor, model=model, language=language)
+        return path
+
     # Incidents.
 
     def incidents(self, *, monitor: str | None = None, closed: bool = False) -> Records[IncidentSummary]:

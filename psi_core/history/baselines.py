@@ -57,6 +57,14 @@ class BaselineVersion:
 Versions = dict[str, list[BaselineVersion]]
 
 
+def made_together(versions: Iterable[BaselineVersion]) -> list[list[BaselineVersion]]:
+    """In groups that one fit or import made, oldest first."""
+    made: dict[tuple[Any, ...], list[BaselineVersion]] = {}
+    for v in versions:
+        made.setdefault((v.created_at, v.version, v.origin, str(v.sample), v.reason, v.counts.rows), []).append(v)
+    return [made[key] for key in sorted(made)]
+
+
 def read_baselines(history: History, monitor: str, factors: Collection[str] | None = None) -> Versions:
     table = tables.baselines
     query = table.select().where(table.c.monitor == monitor).order_by(table.c.version, table.c.factor)

@@ -1,12 +1,13 @@
 """One factor's figures in one cohort, worked out from stored counts."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, NamedTuple
 
 from psi_core.config.models import ModelConfig
 from psi_core.config.outcomes import OutcomeConfig
+from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.history.baselines import BaselineVersion, read_baselines
 from psi_core.history.database import History
@@ -148,14 +149,24 @@ def _bad_rate(counts: OutcomeCounts, index: int) -> float | None:
 
 
 def read_outcomes(
-    history: History, monitor: Monitor, *, factors: Collection[str] | None = None, segments: bool = True
+    history: History,
+    monitor: Monitor,
+    *,
+    factors: Collection[str] | None = None,
+    segments: bool = True,
+    up_to: Mapping[str, int] | None = None,
 ) -> list[CohortResult]:
-    """In order of outcome, cohort and factor, each on the newest baseline version that it was counted on."""
+    """In order of outcome, cohort and factor, each on the newest baseline version that it was counted on.
+
+    `up_to` gives each factor's last version that may be used.
+    """
     if not monitor.config.outcomes:
         return []
     versions, results = read_baselines(history, monitor.name, factors), []
     for outcome in monitor.config.outcomes:
         records = read_cohorts(history, monitor.name, outcome, factors=factors, segments=segments)
+        if up_to is not None:
+            records = [record for record in records if record.version <= up_to.get(record.factor, 0)]
         baselines = {(r.factor, r.version): r for r in records if r.cohort == BASELINE_COHORT}
         newest = {(r.cohort, r.factor): r for r in records if r.cohort != BASELINE_COHORT and r.counts}
         results += [
@@ -176,6 +187,25 @@ def read_outcomes(
             for segment, counts in sorted(record.counts.items())
         ]
     return results
+
+
+def read_outcomes_as_of(
+    history: History, monitor: Monitor, day: date, versions: Mapping[str, int]
+) -> list[CohortResult]:
+    """The cohorts that had ended by that day, on the versions of the time. Only those ripe by then have outcomes."""
+    found, tomorrow = [], day + DAY
+    for result in read_outcomes(history, monitor, segments=False, up_to=versions):
+        outcome, window = result.outcome, monitor.scope_of(result.factor).config.baseline
+        last_day = outcome.cohort_of(result.cohort)[1] - DAY
+        if last_day > day:
+            continue
+        baseline = None if window and window.end and outcome.ripe_on(window.end) > tomorrow else result.baseline
+        if result.mature and outcome.ripe_on(last_day) <= tomorrow:
+            found.append(replace(result, baseline=baseline))
+        else:
+            rows, none = tuple(map(int, result.counts.rows_by_bin)), (0,) * len(result.counts.bads)
+            found.append(replace(result, baseline=baseline, mature=False, counts=OutcomeCounts(rows, none, none)))
+    return found
 
 
 def reference(baseline: CohortRecord | None, segment: Segment) -> OutcomeCounts | None:

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any
 
 from psi_core.config.models import ModelConfig
 from psi_core.config.project import Monitor
 from psi_core.explain.shared_causes import shared_causes
 from psi_core.failures import Failure
-from psi_core.history.baselines import BaselineVersion, read_baselines
+from psi_core.history.baselines import BaselineVersion, made_together, read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, SharedCause, read_incidents
 from psi_core.history.periods import read_monitor
@@ -150,16 +149,13 @@ def read_overview(scope: Scope, history: History, language: Language, now: datet
         scope=scope, judge=judge, language=language, incidents=incidents, versions=versions, cohorts=by_factor
     )
     factors = sorted(reader.read(sorted({*versions, *failed})), key=lambda factor: factor.concern, reverse=True)
-    made: dict[tuple[Any, ...], list[BaselineVersion]] = {}
-    for v in (v for factor in factors for v in versions.get(factor.name, ())):
-        made.setdefault((v.created_at, v.version, v.origin, str(v.sample), v.reason, v.counts.rows), []).append(v)
     shown = [incident for incident in incidents if incident.status != "pending"]
     return Overview(
         scope=scope,
         factors=factors,
         outcome_tables=outcome_tables(cohorts),
         incidents=sorted(shown, key=lambda i: (i.status == "open", i.through, i.id), reverse=True),
-        baselines=[made[key] for key in sorted(made)],
+        baselines=made_together(v for factor in factors for v in versions.get(factor.name, ())),
         left_out=read_monitor(history, monitor.name).left_out,
         is_waiting=judge.is_waiting(scope.latest.period_start),
     )

@@ -9,12 +9,12 @@ from psi_core.explain import sentences
 from psi_core.history.database import History
 from psi_core.report.detail import time_axis
 from psi_core.report.factors import STATE_LETTERS
+from psi_core.report.method import method_notes
 from psi_core.report.output import replacing
 from psi_core.report.overview import read_overview
 from psi_core.report.scope import Rollup, known_language, read_scopes
 from psi_core.report.series import STATES
 from psi_core.report.templating import environment
-from psi_core.stats.severity import Thresholds
 from psi_core.wording import Language
 
 
@@ -34,16 +34,18 @@ def write_report(
     language = known_language(language or project.language)
     scopes = read_scopes(project, history, monitor, start=start, end=end, rollup=rollup)
     shown = {scope.monitor.name for scope in scopes}
+    overviews = [read_overview(scope, history, language, now) for scope in scopes]
+    epsilons = [epsilon for overview in overviews for epsilon in overview.epsilons]
     templates = environment(language)
     templates.globals |= {
         "sentences": sentences,
         "states": STATES,
         "state_letters": STATE_LETTERS,
         "time_axis": time_axis,
-        "default_thresholds": Thresholds(),
+        "method": method_notes([scope.monitor for scope in scopes], epsilons, rolled_up=bool(rollup)),
         "zone": ZoneInfo(project.timezone),
         "now": now,
-        "overviews": [read_overview(scope, history, language, now) for scope in scopes],
+        "overviews": overviews,
         "unreported": [m.name for m in project.select(monitor) if m.name not in shown],
     }
     page = templates.get_template("page.html.j2").render()

@@ -38,6 +38,15 @@ def require_room(sizes: Iterable[int]) -> None:
         )
 
 
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    """As text, whatever it looks like."""
+    if text.startswith("<r>"):
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        sheet.write_rich_string(row, column, "<", "r", text[2:], *([style] if style else []))
+    else:
+        sheet.write_string(row, column, text, style)
+
+
 class _Sheet:
     def __init__(
         self, book: Any, language: Language, name: str, fields: Sequence[str], more: Sequence[str] = ()
@@ -58,11 +67,8 @@ class _Sheet:
                 cell = _worded_cell(self._fields[i], cell, self._language)
             if not isinstance(cell, str):
                 self._sheet.write(self._rows, i, cell, style)
-            elif cell.startswith("<r>"):
-                # XlsxWriter would take this for its own markup, and write it unescaped.
-                self._sheet.write_rich_string(self._rows, i, "<", "r", cell[2:])
             elif cell:
-                self._sheet.write_string(self._rows, i, cell, style)
+                write_text(self._sheet, self._rows, i, cell, style)
         self._rows += 1
 
     def add_filter(self) -> None:

@@ -1,8 +1,10 @@
 """A range of days as people name it, and the periods that belong to it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Self
 
 from psi_core.config.periods import DAY, Calendar, parse_day
@@ -57,10 +59,19 @@ class Window:
             return Window(_month_start(self.first, -months), self.first - DAY)
         return Window(self.first - (self.last - self.first) - DAY, self.first - DAY)
 
-    def periods(self, calendar: Calendar) -> list[date]:
+    def periods(self, calendar: Calendar) -> Sequence[date]:
         """Those whose middle it holds. A window too short to hold any has those that it touches."""
-        touched = calendar.between(self.first, self.last)
-        return [period for period in touched if self.first <= middle_of(calendar, period) <= self.last] or touched
+        return _periods(self, calendar)
+
+    def first_and_last(self, calendar: Calendar) -> tuple[date, date]:
+        periods = self.periods(calendar)
+        return periods[0], periods[-1]
+
+
+@lru_cache
+def _periods(window: Window, calendar: Calendar) -> tuple[date, ...]:
+    touched = tuple(calendar.between(window.first, window.last))
+    return tuple(period for period in touched if window.first <= middle_of(calendar, period) <= window.last) or touched
 
 
 def parse_window(value: object) -> Window:

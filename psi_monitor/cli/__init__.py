@@ -52,6 +52,7 @@ _COMMANDS: list[Callable[..., object]] = [
         reading.status,
         reports.report,
         reports.export,
+        reports.pack,
     ),
     *(upkeep.restore, upkeep.adopt, upkeep.erase, upkeep.prune),
     *(baselines.app, alerting.app),

@@ -1,4 +1,4 @@
-"""The commands that write a file from the history: report and export."""
+"""The commands that write a file from the history: report, export and pack."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -67,3 +67,29 @@ def export(
         out, monitor=monitor, start=start, end=end, rollup=rollup, segments=segments, language=language
     )
     print(f"Wrote {written}")
+
+
+def pack(
+    window: str,
+    /,
+    *,
+    out: Path | None = None,
+    model: str | None = None,
+    config: ConfigFile = DEFAULT_CONFIG,
+    monitor: MonitorName = None,
+    language: Literal["en", "zh"] | None = None,
+) -> None:
+    """Write the pack that a model-risk committee files, as a workbook or as a page to print.
+
+    Parameters
+    ----------
+    window
+        A month such as 2026-06, a quarter such as 2026Q2, or any other window.
+    out
+        The file to write; it ends in .xlsx or .html. By default, psi-pack-WINDOW.xlsx.
+    model
+        Only this model.
+    language
+        By default, the config's.
+    """
+    print(f"Wrote {project(config).pack(window, out, model=model, monitor=monitor, language=language)}")

@@ -83,7 +83,7 @@ def test_other_text_is_refused(text):
 def test_the_months_share_out_the_periods(length):
     calendar = Calendar(length, ZoneInfo("UTC"))
     months = [period for month in range(1, 13) for period in Window.month_of(date(2026, month, 1)).periods(calendar)]
-    assert months == parse_window("2026-01..2026-12").periods(calendar) == sorted(set(months))
+    assert months == list(parse_window("2026-01..2026-12").periods(calendar)) == sorted(set(months))
 
 
 def test_figures_are_those_of_the_raw_rows(quarter):

@@ -114,7 +114,7 @@ method_empty_half_row:
 method_empty_epsilon:
   - "Empty bins (epsilon): every share is raised to at least epsilon. Shares are not renormalised."
   - "空箱处理（占比下限）：低于下限的占比按下限计，不再归一化。"
-method_epsilon: ["Here epsilon is {epsilon}.", "此处下限为 {epsilon}。"]
+method_epsilon: ["{rule} Here epsilon is {epsilon}.", "{rule}此处下限为 {epsilon}。"]
 method_noise:
   - "Without drift, PSI / (1/n + 1/m) follows χ² with one degree of freedom fewer than there are non-empty bins (Yurdakul 2018); n and m are the two row counts. The noise floor is the PSI that chance alone exceeds with the alert rule's p-value. A PSI above a threshold but under the floor is within sampling noise."
   - "没有漂移时，PSI / (1/n + 1/m) 服从 χ² 分布，自由度为非空分箱数减一（Yurdakul 2018），n 和 m 为两侧样本量。噪声上限是仅凭抽样波动、以告警规则的 p 值为概率才会超过的 PSI。超过阈值但低于噪声上限的结果，记为“抽样误差内”。"
@@ -125,8 +125,8 @@ method_impact:
   - "A factor's shift of the mean score is Σ (a − e) × the bin's scorecard points. The score pass rate is the share of scored rows on the approved side of the cut-off."
   - "因子对平均分的影响 = Σ (a − e) × 该分箱的评分卡分值。评分通过率为有评分的样本中，处于切分点通过一侧的占比。"
 method_rule:
-  - "{monitor}: PSI is slight above {slight}, moderate above {moderate} and severe above {severe}. A factor alerts from “{severity}” (a model's score from “Slight”) when p < {p} on at least {rows} rows. A factor may have its own thresholds, which its chart shows. Periods are cut in {zone}."
-  - "{monitor}：PSI 高于 {slight} 为轻微，高于 {moderate} 为中度，高于 {severe} 为严重。达到“{severity}”（模型评分为“轻微”）、p < {p} 且样本不少于 {rows} 条时告警。因子可单独设置阈值，见其图表。统计期按 {zone} 时区划分。"
+  - "{monitor}: PSI is slight above {slight}, moderate above {moderate} and severe above {severe}. A factor alerts from “{severity}” (a model's score from “slight”) when p < {p} on at least {rows} rows. A factor may have its own thresholds. Periods are cut in {zone}."
+  - "{monitor}：PSI 高于 {slight} 为轻微，高于 {moderate} 为中度，高于 {severe} 为严重。达到“{severity}”（模型评分为“轻微”）、p < {p} 且样本不少于 {rows} 条时告警。因子可单独设置阈值。统计期按 {zone} 时区划分。"
 method_sheets:
   - "PSI has a row for each factor and baseline version. Results has each PSI with its thresholds and empty-bin rule. Counts has each result's rows by bin, and its contributions sum to the PSI. Bins defines the bins. Periods lists every counted period, with those that had no rows or a failed factor."
   - "PSI 表每个因子及基准版本一行；“结果”表列出每个 PSI 及其阈值和空箱处理方式；“计数”表列出各分箱的样本量，“PSI 贡献”之和即为 PSI；“分箱”表为分箱定义；“统计期”表列出所有已计算的统计期，包括无数据或有因子失败的统计期。"

@@ -1,0 +1,223 @@
+"""Reads what a pack shows. Nothing after the window's end is read, so later days do not change it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from psi_core.config.models import ModelConfig
+from psi_core.config.periods import DAY
+from psi_core.config.project import Monitor, ProjectConfig
+from psi_core.errors import InputError, did_you_mean
+from psi_core.explain.explanation import score_impacts
+from psi_core.history.alerting import LogEntry, read_log
+from psi_core.history.baselines import BaselineVersion, read_baselines
+from psi_core.history.database import History
+from psi_core.history.owners import monitors_of_others
+from psi_core.history.periods import PeriodRecord, read_periods
+from psi_core.history.results import StoredResult
+from psi_core.outcomes.figures import read_outcomes_as_of
+from psi_core.report.pack.incidents import Action, PastIncident, actions_in, read_past_incidents
+from psi_core.verdicts.judge import Judge
+from psi_core.verdicts.outcomes import OutcomeJudgement, judge_cohorts
+from psi_core.windows.reading import JudgedWindow, by_factor, in_batches, judge_windows, read_window
+from psi_core.windows.sums import WindowResult, against_baseline, against_window
+from psi_core.windows.window import Window, middle_of
+from psi_core.wording import phrase
+
+_MONTHS = 13
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One factor in one window."""
+
+    parts: Sequence[JudgedWindow] = ()
+    """Against the baseline: one for each version, the latest last. Empty where nothing was counted."""
+    change: JudgedWindow | None = None
+    """Against the window before."""
+
+    @property
+    def latest(self) -> JudgedWindow | None:
+        return self.parts[-1] if self.parts else None
+
+
+@dataclass(frozen=True)
+class FactorFigures:
+    name: str
+    now: Standing
+    """In the pack's window."""
+    by_month: Mapping[Window, Standing]
+
+    @property
+    def _results(self) -> list[WindowResult]:
+        return [judgement.result for standing in (*self.by_month.values(), self.now) for judgement in standing.parts]
+
+    @property
+    def versions(self) -> list[BaselineVersion]:
+        """Those that any of its figures is on."""
+        return list({result.version.version: result.version for result in self._results}.values())
+
+    def first_period_on(self, version: BaselineVersion) -> date:
+        return min(r.coverage.periods[0] for r in self._results if r.version.version == version.version)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MonitorFigures:
+    monitor: Monitor
+    window: Window
+    before: Window
+    months: Sequence[Window]
+    """Up to the window's last, without those before the first that was counted."""
+    records: Mapping[date, PeriodRecord]
+    factors: Mapping[str, FactorFigures]
+    cohorts: Sequence[OutcomeJudgement]
+    incidents: Sequence[PastIncident]
+
+    def periods_with_rows(self, window: Window) -> list[date]:
+        periods = window.periods(self.monitor.calendar)
+        return [period for period in periods if period in self.records and self.records[period].row_count]
+
+    def rows_in(self, window: Window) -> int:
+        return sum(self.records[period].row_count for period in self.periods_with_rows(window))
+
+    @property
+    def uncounted(self) -> list[date]:
+        return [period for period in self.window.periods(self.monitor.calendar) if period not in self.records]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What gets a status and a chapter: a model, or those of a monitor's factors that are in no model."""
+
+    of: MonitorFigures
+    model: ModelConfig | None
+    factors: Sequence[FactorFigures]
+
+    @property
+    def score(self) -> FactorFigures | None:
+        return self.of.factors.get(self.model.score) if self.model else None
+
+    @property
+    def names(self) -> set[str]:
+        return {factor.name for factor in self.factors} | ({self.model.score} if self.model else set())
+
+    @property
+    def cohorts(self) -> list[OutcomeJudgement]:
+        names = self.names
+        return [judgement for judgement in self.of.cohorts if judgement.result.factor in names]
+
+    @property
+    def incidents(self) -> list[PastIncident]:
+        """Its factors', and those of the whole monitor."""
+        others = self.of.factors.keys() - self.names
+        return [incident for incident in self.of.incidents if incident.subject.factor not in others]
+
+    def impact(self, judgement: JudgedWindow | None) -> float | None:
+        """How far the factor moves this model's mean score."""
+        if not (self.model and judgement):
+            return None
+        return score_impacts(self.of.monitor, judgement.result).get(self.model.name)
+
+
+@dataclass(frozen=True)
+class Pack:
+    window: Window
+    subjects: Sequence[Subject]
+    actions: Sequence[Action]
+
+    @property
+    def monitors(self) -> list[MonitorFigures]:
+        return list({subject.of.monitor.name: subject.of for subject in self.subjects}.values())
+
+
+def read_pack(
+    project: ProjectConfig, history: History, window: Window, *, monitor: str | None, model: str | None
+) -> Pack:
+    monitors = project.select(monitor)
+    if model is not None:
+        names = [each.name for chosen in monitors for each in chosen.models]
+        if model not in names:
+            raise InputError(f"The config has no model '{model}'.{did_you_mean(model, names)}")
+        monitors = [chosen for chosen in monitors if any(each.name == model for each in chosen.models)]
+    whole_log = read_log(history, monitors_of_others(history, project))
+    log = [entry for entry in whole_log if project.local(entry.logged_at).date() <= window.last]
+    subjects = [
+        subject
+        for chosen in monitors
+        for subject in _subjects(_read_monitor(history, chosen, window, log))
+        if model is None or (subject.model and subject.model.name == model)
+    ]
+    if not any(subject.of.periods_with_rows(window) for subject in subjects):
+        raise InputError(phrase("explain.error.nothing", window=str(window)))
+    incidents = {incident.id for subject in subjects for incident in subject.incidents}
+    return Pack(window, subjects, actions_in(log, monitors, incidents, window))
+
+
+def _subjects(of: MonitorFigures) -> list[Subject]:
+    subjects = []
+    for model in of.monitor.models:
+        listed = of.monitor.inputs_of(model)
+        # Imported points name a model's factors where the config does not.
+        inputs = [f for f in of.factors.values() if f.name in listed or (not listed and _has_points(of, f, model))]
+        subjects.append(Subject(of, model, [factor for factor in inputs if factor.name != model.score]))
+    taken = {name for subject in subjects for name in subject.names}
+    rest = [factor for factor in of.factors.values() if factor.name not in taken]
+    return [*subjects, Subject(of, None, rest)] if rest or not subjects else subjects
+
+
+def _has_points(of: MonitorFigures, factor: FactorFigures, model: ModelConfig) -> bool:
+    return bool(factor.now.latest and model.name in score_impacts(of.monitor, factor.now.latest.result))
+
+
+def _read_monitor(history: History, monitor: Monitor, window: Window, log: Sequence[LogEntry]) -> MonitorFigures:
+    calendar, periods = monitor.calendar, window.periods(monitor.calendar)
+    months = [Window.month_of(middle_of(calendar, periods[-1]))]
+    while len(months) < _MONTHS:
+        months.insert(0, months[0].before)
+    # A window that is shorter than a period has the period before it.
+    before = window.before
+    if periods[0] in before.periods(calendar):
+        before = Window(calendar.shift(periods[0], -len(periods)), periods[0] - DAY)
+    span = Window(min(months[0].before, before).first, calendar.shift(periods[-1], 1) - DAY)
+    records = read_periods(history, monitor, calendar.period_of(span.first), periods[-1])
+    first = min((period for period, record in records.items() if record.row_count), default=periods[-1])
+    months = [month for month in months if month.last >= middle_of(calendar, first)]
+
+    judging, factors = Judge(monitor, history, span.first), {}
+    befores = {month: month.before for month in months} | {window: before}
+    failed = {f.name for p in periods if p in records for f in records[p].failures if f.scope == "factor"}
+    for names in in_batches(sorted({*read_baselines(history, monitor.name), *failed})):
+        stored = by_factor(read_window(history, monitor, span, names))
+        for name in names:
+            standings = _standings(judging, stored.get(name, []), befores)
+            if standings[window].parts or name in failed or (monitor.watches(name) and name in stored):
+                factors[name] = FactorFigures(name, standings[window], {m: standings[m] for m in months})
+    versions = {name: max(v.version for v in factor.versions) for name, factor in factors.items() if factor.versions}
+    return MonitorFigures(
+        monitor=monitor,
+        window=window,
+        before=before,
+        months=months,
+        records=records,
+        factors=factors,
+        cohorts=judge_cohorts(monitor, read_outcomes_as_of(history, monitor, window.last, versions)),
+        incidents=read_past_incidents(history, monitor, window, log, versions),
+    )
+
+
+def _standings(
+    judging: Judge, results: Collection[StoredResult], befores: Mapping[Window, Window]
+) -> dict[Window, Standing]:
+    """One factor's, for each window that is a key. Its value is the window before it."""
+    calendar = judging.monitor.calendar
+
+    def within(window: Window) -> list[StoredResult]:
+        first, last = window.first_and_last(calendar)
+        return [result for result in results if first <= result.period <= last]
+
+    standings = {}
+    for window, before in befores.items():
+        parts = judge_windows(judging, against_baseline(within(window), window, calendar))
+        change = judge_windows(judging, against_window(within(before), within(window), (before, window), calendar))
+        standings[window] = Standing(parts, change[0] if change else None)
+    return standings

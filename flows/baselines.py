@@ -9,7 +9,7 @@ from alerts.raising import raise_alerts
 from flows.config import Config
 from psi_core.baselines import refit
 from psi_core.baselines.create import Baselines, Change
-from psi_core.baselines.samples import open_source
+from psi_core.baselines.samples import remembered_source
 from psi_core.config.project import Monitor
 from psi_core.failures import Failure, failure_lines
 from psi_core.history.database import History, open_history
@@ -61,7 +61,7 @@ def _change(
 ) -> BaselineSummary:
     monitor = config.one(name)
     with open_history(config) as history:
-        with history.monitor_lock(monitor.name), open_source(monitor) as source:
+        with history.monitor_lock(monitor.name), remembered_source(monitor, history) as source:
             # A config that has changed its own source may refit. Another config may not take the monitor that way.
             if read_owner(history, monitor.name).config_file != monitor.config_file:
                 claim(monitor, history)

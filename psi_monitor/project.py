@@ -552,7 +552,7 @@ class Project:
         """Take a scorecard's bins, points and counts as a new version. Options: `encoding`, `sheet`, `decimal`."""
         from flows.baselines import import_baselines
         from psi_core.baselines.create import Change
-        from psi_core.files import FileOptions
+        from psi_core.config.source import FileOptions
         from psi_core.scorecards import read_scorecard
 
         if not files:

@@ -9,7 +9,11 @@ from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.config.source import BaselineConfig
 from psi_core.errors import InputError
+from psi_core.hashing import short_hash
+from psi_core.history.alerting import read_mark, write_mark
+from psi_core.history.database import History
 from psi_core.redaction import redacted
+from psi_core.warehouse.engines.duck import Files
 from psi_core.warehouse.narrowing import narrowed
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.tallies import volumes
@@ -38,6 +42,21 @@ def open_source(monitor: Monitor) -> Source:
     config = monitor.config
     window = _window(config.baseline) if config.baseline and not config.baseline.source else None
     return Source(config.source, monitor.calendar, config.date_column, _wanted(monitor), window=window)
+
+
+@contextmanager
+def remembered_source(monitor: Monitor, history: History) -> Iterator[Source]:
+    """The history keeps a note of which text files hold which days, so that the others need not be read."""
+    with open_source(monitor) as source:
+        files, name = source.engine, f"files {short_hash(monitor.name)}"
+        if not isinstance(files, Files):
+            yield source
+            return
+        mark = read_mark(history, name) or {}
+        files.recall(mark.get(files.way_of_reading))
+        yield source
+        if (saved := files.archive.save()) != mark.get(files.way_of_reading):
+            write_mark(history, name, {files.way_of_reading: saved})
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
+from psi_core.decoding import encoding_of
 from psi_core.stats.numbers import parse_number
 
 _TOTALS = ("total", "合计", "总计")
@@ -16,7 +15,8 @@ def read_importance(path: Path) -> Any:
     """A JSON object, or a CSV with a name in each line, whose last number is its weight."""
     if not path.is_file():
         raise ValueError(f"there is no file {path}.")
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=1).best() or "")
+    data = path.read_bytes()
+    text = data.decode(encoding_of(data)).lstrip("\ufeff")
     if text.lstrip().startswith("{"):
         return json.loads(text)
     try:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import yaml
-from charset_normalizer import from_bytes
 from pydantic import ValidationError
 
 from psi_core.config.project import ProjectConfig
+from psi_core.decoding import encoding_of
 from psi_core.errors import InputError
 from psi_core.redaction import protect, redact
 
@@ -97,10 +97,11 @@ def _read_text(path: Path) -> str:
         raise InputError(f"There is no config file {path}. Name another, or draft one with `psi-monitor init`.")
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a config.")
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=1).best()
-    if text is None:
-        raise InputError(f"{path} is not readable text. Save it as UTF-8.")
-    return str(text)
+    data = path.read_bytes()
+    try:
+        return data.decode(encoding_of(data)).lstrip("\ufeff")
+    except UnicodeError:
+        raise InputError(f"{path} is not readable text. Save it as UTF-8.") from None
 
 
 def _parse(path: Path, text: str) -> dict[str, Any]:

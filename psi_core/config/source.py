@@ -20,7 +20,18 @@ class LongTable(Strict):
     value: str
 
 
-class SourceConfig(Strict):
+class FileOptions(Strict):
+    """What a file cannot always say about itself. None leaves it to detection."""
+
+    date_format: str | None = None
+    """A strptime format, for dates whose spelling is ambiguous."""
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    sheet: str | None = None
+
+
+class SourceConfig(FileOptions):
     url: DatabaseUrl | None = None
     """A SQLAlchemy-style URL."""
     table: str | None = None
@@ -41,12 +52,6 @@ class SourceConfig(Strict):
     """The time limit of one query."""
     retries: int = Field(default=2, ge=0, le=10)
     """Further attempts when the source is unreachable."""
-    date_format: str | None = None
-    """A strptime format, for dates whose spelling is ambiguous."""
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    sheet: str | None = None
 
     _folder: Path = PrivateAttr(Path())
 

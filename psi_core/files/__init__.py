@@ -1,7 +1,7 @@
 """Files as people save them, as clean and typed rows in DuckDB."""
 
 from psi_core.files.header import column_key
-from psi_core.files.load import AS_NUMBERS, attach
-from psi_core.files.sheets import FileOptions
+from psi_core.files.load import open_files
+from psi_core.files.table import AS_NUMBERS, Seen
 
-__all__ = ["AS_NUMBERS", "FileOptions", "attach", "column_key"]
+__all__ = ["AS_NUMBERS", "Seen", "column_key", "open_files"]

@@ -1,158 +1,144 @@
-"""SQL that reads a column of text as the numbers or booleans that it spells."""
+"""Reads a column of text as the numbers or booleans that it spells."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from psi_core.errors import InputError
-from psi_core.files.sql import among, let, literal, matches, rewritten
 from psi_core.stats import numbers
 from psi_core.wording import phrase
 
-_ABSENT = r"null (null) na n/a #n/a n.a. <na> \n none nil nat - -- – — ."
-MISSING = (*numbers.MISSING_WORDS, *_ABSENT.split())
-_INFINITE = (*numbers.INFINITY_WORDS, *numbers.MINUS_INFINITY_WORDS)
-_CURRENCY = r"(?:US|HK|NT|R)?\p{Sc}|CNY|RMB|USD|EUR|GBP|元"
-# For each decimal mark: digits, bare or in groups of three (two, in India) parted by one other character.
+# "blank" has only words for missing. "strays" are numbers with a few other cells, and stay text.
+Kind = Literal["blank", "boolean", "whole", "number", "strays", "dates", "text"]
+MISSING = (*numbers.MISSING_WORDS, *r"null (null) na n/a #n/a n.a. <na> \n none nil nat - -- – — .".split())  # noqa: SIM905
+_MISSING_CELLS = pa.array([*MISSING, *map(str.upper, MISSING), "None"])
+_CURRENCY = "(?:US|HK|NT|R)?[$¢-¥฿\u20a0-\u20c0＄￠-￦]|CNY|RMB|USD|EUR|GBP|元"
+# For each decimal mark: digits in groups of three (two, in India) parted by one other character, or a plain number.
 _SPELLINGS = {
-    mark: "[+-]?(("
-    + "".join(rf"[1-9]\d{{0,2}}([{group}]\d\d)*([{group}]\d{{3}})+|" for group in groups)
-    + rf"\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
+    mark: re.compile(
+        "".join(rf"[+-]?[1-9]\d{{0,2}}([{group}]\d\d)*([{group}]\d{{3}})+([{mark}]\d*)?(e-2)?|" for group in groups)
+        + rf"[+-]?(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?|(?i:[+-]?inf(inity)?)"
+    )
     for mark, groups in ((".", ", '"), (",", ". '"))
 }
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+WIDE, NARROW = "０１２３４５６７８９．，％＋－（）／：−’\u00a0\u202f\u2009\u3000\t", "0123456789.,%+-()/:-'     "
+_TO_NARROW = str.maketrans(WIDE, NARROW)
+_SIGNS = re.compile(rf"^([-+(]?) *(?:{_CURRENCY}) *|^'| *(?:{_CURRENCY})(\)?)$")
+_NEGATIVE = re.compile(r"\( *(.*?) *\)|(.*\d)-")
+_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 # Doubles hold every whole number below this.
-EXACT = 1e15
+_EXACT = 1e15
 
 
-class Typed(NamedTuple):
-    """A column's type, and the SQL that converts its text."""
-
-    kind: str
-    sql: str
+# A column's kind, its values and, for text, the same cells with each number in its plain spelling.
+Typed = tuple[Kind, pa.Array | None, pa.Array | None]
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks shown by those cells that can be read in one way only."""
-    bare = {cell.strip(" %$€£¥￥()") for cell in cells}
-    readings = ([mark for mark, form in _SPELLINGS.items() if re.fullmatch(form, cell)] for cell in bare)
-    return {marks[0] for marks in readings if len(marks) == 1}
+class Marks(NamedTuple):
+    """What is known of a file's decimal mark."""
+
+    path: Path
+    shown: set[str]
+    delimiter: str | None
+    given: str | None
+    of_other_files: Callable[[], str]
+
+    @property
+    def points(self) -> bool:
+        """Whether 1.234 needs no proof, as in a clean comma-separated file."""
+        return self.given == "." if self.given else self.shown == {"."} or (self.delimiter == "," and not self.shown)
 
 
-def plain_number(cell: str, *, points: bool) -> str:
-    """Fast SQL for a column that should be plain numbers. NaN marks a cell that needs a closer look."""
-    number = f"TRY_CAST({cell} AS DOUBLE)"
-    odd = f"{cell} < '+' OR ({cell} >= '00' AND {cell} < '0:') OR contains({cell}, '_')"
-    odd += "" if points else f" OR contains({cell}, '.')"
-    other = f"if({cell} IS NULL OR {among(cell, MISSING)}, NULL, 'NaN'::DOUBLE)"
-    return f"coalesce(CASE WHEN NOT ({odd}) THEN nullif({number}, 'NaN'::DOUBLE) END, {other})"
+def readings(cell: str) -> dict[str, str]:
+    """The cell in plain spelling, for each decimal mark under which it is a number."""
+    bare = _SIGNS.sub(lambda found: found[1] or found[2] or "", cell.translate(_TO_NARROW).strip())
+    if negative := _NEGATIVE.fullmatch(bare):
+        bare = f"-{negative[1] or negative[2]}"
+    # As an exponent, a percentage is rounded correctly.
+    bare = f"{bare[:-1].rstrip()}e-2" if bare.endswith("%") else bare
+    found = {mark: bare.translate(_TO_PLAIN[mark]) for mark, form in _SPELLINGS.items() if form.fullmatch(bare)}
+    return {mark: plain for mark, plain in found.items() if numbers.parse_number(plain) is not None}
 
 
-def _bare(cell: str) -> str:
-    """Without currency, with a leading sign, and with % as an exponent, which rounds correctly."""
-    return rewritten(
-        cell,
-        (rf"^([-+(]?) *(?:{_CURRENCY}) *|^'| *(?:{_CURRENCY})(\)?)$", r"\1\2"),
-        (r"^\( *(.*?) *\)$|^(.*\d)-$", r"-\1\2"),
-        (r" *%$", "e-2"),
-    )
+def marks_shown(cells: Iterable[dict[str, str]]) -> set[str]:
+    """The decimal marks of those cells that have only one reading."""
+    return {mark for found in cells if len(found) == 1 for mark in found}
 
 
-def _standard(bare: str, mark: str) -> str:
-    """The number as `NUMBER_PATTERN` has it, else NULL. `mark` is SQL, and decides only what can be read both ways."""
-    point, comma = (matches(bare, _SPELLINGS[sign]) for sign in ".,")
-    either = f"NOT regexp_matches({bare}, '[.,]')"
-    read = f"""CASE WHEN {point} AND ({mark} = '.' OR NOT {comma} OR {either}) THEN translate({bare}, ', ''', '')
-        WHEN {comma} AND ({mark} = ',' OR NOT {point}) THEN translate({bare}, ',. ''', '.') END"""
-    return (
-        f"if({among(bare, _INFINITE)}, {bare}, nullif(regexp_extract({read}, {literal(numbers.NUMBER_PATTERN)}), ''))"
-    )
+def joined(kinds: Collection[Kind]) -> Kind:
+    """The kind of a column whose parts are of these."""
+    told = set(kinds) - {"blank"}
+    if len(told) > 1:
+        return "text" if told - {"whole", "number", "strays"} else "strays" if "strays" in told else "number"
+    return told.pop() if told else "blank"
 
 
-class Evidence(NamedTuple):
-    """What a file's first rows show of its decimal mark."""
+def read_column(cells: pa.Array, kind: Kind | None, title: str, marks: Marks) -> Typed:
+    """A `kind` of text, dates or strays is kept. Otherwise the cells show theirs."""
+    if kind == "dates":
+        return kind, cells, None
+    kind = kind if kind in ("text", "strays") else None
+    if not kind and (marks.points or not pc.match_substring(cells, ".").true_count) and (plain := _cast(cells)):
+        return plain
+    coded = cells.dictionary_encode()
+    distinct = coded.dictionary.to_pylist()
+    names = {cell: cell for cell in distinct if cell.strip().lower() not in MISSING}
+    if not kind and names and all(_YEAR.search(cell) and not readings(cell) for cell in islice(names, 20)):
+        return "dates", cells, None
+    if not kind and all(cell.strip().lower() in numbers.BOOLEAN_WORDS for cell in names):
+        flags = pa.array([cell.strip().lower() == "true" if cell in names else None for cell in distinct], pa.bool_())
+        return ("boolean", flags.take(coded.indices), None) if names else ("blank", None, None)
+    read = {cell: found for cell in names if (found := readings(cell))}
+    rows = dict(zip(distinct, np.bincount(coded.indices.drop_null()), strict=True))
+    kind, mark = kind or _kind(read, sum(rows[cell] for cell in read) / sum(rows[cell] for cell in names)), "."
+    if unsure := [cell for cell, found in read.items() if len(set(found.values())) > 1]:
+        shown = marks_shown(read.values()) or marks.shown
+        shown = shown | {"."} if marks.points and "." in "".join(unsure) else shown
+        mark = marks.given or ("".join(shown) if shown else marks.of_other_files())
+        if len(mark) != 1 and kind != "text":
+            raise InputError(phrase("error.unclear_decimal", path=marks.path, column=title, cell=unsure[0]))
+    for cell, found in read.items():
+        # Digits alone may be a code, and a cell that could be either of two numbers is neither.
+        if not (cell.isascii() and cell.isdigit()) and (mark in found or len(set(found.values())) == 1):
+            names[cell] = numbers.category_name(Decimal(found.get(mark) or min(found.values())))
+    values = pa.array([names.get(cell) for cell in distinct], pa.string()).take(coded.indices)
+    if kind != "number":
+        return (kind, cells, values) if kind == "text" else (kind, values, None)
+    is_whole = all(map(_is_int64, names.values()))
+    return ("whole", values.cast(pa.int64()), None) if is_whole else (kind, values.cast(pa.float64()), None)
 
-    marks: set[str]
-    points: bool
-    """Whether 1.234 needs no proof."""
+
+def _cast(cells: pa.Array) -> Typed | None:
+    """Plain numbers need no look at each cell, which takes a hundred times as long."""
+    for clears_missing in (False, True):
+        with suppress(pa.ArrowInvalid):
+            tidy = pc.if_else(pc.is_in(cells, _MISSING_CELLS), None, cells) if clears_missing else cells
+            # Arrow goes on past a cell that it cannot cast, so a few are tried first.
+            tidy[:9].cast(pa.float64())
+            values = tidy.cast(pa.float64())
+            present = values.drop_null().to_numpy()
+            if len(present) and np.abs(present).max() < _EXACT:
+                if (present != np.trunc(present)).any():
+                    return "number", values, None
+                has_leading_zero = pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:")).true_count
+                return None if has_leading_zero else ("whole", values.cast(pa.int64()), None)
+    return None
 
 
-def _marks_by_file(shown: Mapping[str, set[str]]) -> dict[str, str]:
-    """Each file's own mark or, where it shows none, that of most others. One file with commas may be the odd one."""
-    own = {path: next(iter(marks)) for path, marks in shown.items() if len(marks) == 1}
-    usual = [
-        mark for mark, files in Counter(own.values()).items() if files > len(own) / 2 and (files > 1 or mark == ".")
-    ]
-    return {path: mark for path, marks in shown.items() if not marks for mark in usual} | own
+def _is_int64(text: str) -> bool:
+    return text.lstrip("+-").isdigit() and abs(int(text)) < 2**63
 
 
-def _number(cell: str, marks: Mapping[str, str]) -> str:
-    """SQL on the cell and its file, `source`."""
-    files = {mark: [literal(path) for path in marks if marks[path] == mark] for mark in ".,"}
-    mark = "".join(f" WHEN list_contains([{', '.join(paths)}], source) THEN '{m}'" for m, paths in files.items())
-    return let("v", f"[{_bare(cell)}, CASE{mark} ELSE '' END]", _standard("v[1]", "v[2]"))
-
-
-def _among_strays(cell: str, number: str) -> str:
-    """Text, with numbers spelled as `category_name` spells them. Codes and other cells stay as they are."""
-    name = let("x", "t::DOUBLE", "if(x = trunc(x), printf('%.0f', x + 0), x::VARCHAR)")
-    name = let("t", number, f"if({matches('t', '[+-]?[0-9]{1,18}')}, t::BIGINT::VARCHAR, {name})")
-    kept = matches(cell, "[0-9]+|[^0-9０-９]*")
-    return f"CASE WHEN {among(cell, MISSING)} THEN NULL WHEN {kept} THEN {cell} ELSE coalesce({name}, {cell}) END"
-
-
-def read_values(
-    connection: duckdb.DuckDBPyConnection,
-    table: str,
-    cell: str,
-    title: str,
-    files: Mapping[str, Evidence],
-    decimal: str | None,
-) -> tuple[Typed | None, str]:
-    """How to convert a column of numbers or booleans, if it is one; and SQL that reads any column's numbers."""
-    shown = {path: {decimal} if decimal else evidence.marks for path, evidence in files.items()}
-    # Most text columns show themselves by their first letters, without the full analysis.
-    other = f"(?i)({_CURRENCY}|true|false|inf|{'|'.join(filter(None, map(re.escape, MISSING)))}).*"
-    worded = f"regexp_matches({cell}, '^\\pL') AND NOT {matches(cell, other)}"
-    if connection.sql(f"SELECT avg(({worded})::INT) > {numbers.NUMERIC_SHARE} FROM {table}").fetchall()[0][0]:
-        return None, _among_strays(cell, _number(cell, _marks_by_file(shown)))
-    found = (
-        connection.sql(f"""
-        WITH counted AS (SELECT source, {cell} AS cell, count(*) AS n FROM {table} GROUP BY ALL),
-        bared AS (SELECT *, {_bare("cell")} AS bare FROM counted WHERE NOT {among("cell", MISSING)}),
-        parsed AS (
-            SELECT *, {_standard("bare", "'.'")} AS number,
-                {matches("bare", _SPELLINGS["."])} AS point, {matches("bare", _SPELLINGS[","])} AS comma
-            FROM bared)
-        SELECT source, sum(n) AS present, coalesce(sum(n) FILTER (number IS NOT NULL), 0) AS numbers,
-            bool_and({among("cell", numbers.BOOLEAN_WORDS)}) AS booleans,
-            bool_or({matches("bare", numbers.LEADING_ZERO_PATTERN)}
-                OR {matches("bare", "[+-]?[0-9]+")} AND TRY_CAST(bare AS BIGINT) IS NULL) AS codes,
-            bool_and({matches("bare", "[+-]?[0-9]+")}) AS whole,
-            bool_or(point AND NOT comma) AS point, bool_or(comma AND NOT point) AS comma,
-            min(cell) FILTER (point AND comma AND regexp_matches(bare, '[.,]')) AS unsure,
-            bool_or(point AND comma AND contains(bare, '.')) AS dotted
-        FROM parsed GROUP BY source ORDER BY source""")
-        .to_arrow_table()
-        .to_pylist()
-    )
-    for file in found if not decimal else ():
-        own = {mark for mark, seen in ((".", file["point"]), (",", file["comma"])) if seen}
-        points = {"."} if file["dotted"] and files[file["source"]].points else set()
-        shown[file["source"]] = (own or shown[file["source"]]) | points
-    marks = _marks_by_file(shown)
-    number = _number(cell, marks)
-    present, count = (sum(int(file[key]) for file in found) for key in ("present", "numbers"))
-    lenient = _among_strays(cell, number)
-    if found and all(file["booleans"] for file in found):
-        return Typed("BOOLEAN", f"if({among(cell, MISSING)}, NULL, {among(cell, ['true'])})"), lenient
-    if not count or any(file["codes"] for file in found) or count / present < numbers.NUMERIC_SHARE:
-        return None, lenient
-    if unclear := [file for file in found if file["unsure"] and file["source"] not in marks]:
-        raise InputError(
-            phrase("error.unclear_decimal", path=unclear[0]["source"], column=title, cell=unclear[0]["unsure"])
-        )
-    kind = "BIGINT" if all(file["whole"] for file in found) else "DOUBLE"
-    return Typed(kind, f"{number}::{kind}") if count == present else Typed("VARCHAR", lenient), lenient
+def _kind(read: dict[str, dict[str, str]], share: float) -> Kind:
+    digits = [text for found in read.values() if (text := found.get(".", "")).lstrip("+-").isdigit()]
+    are_codes = any(re.match(numbers.LEADING_ZERO_PATTERN, text) or not _is_int64(text) for text in digits)
+    return "text" if are_codes or share < numbers.NUMERIC_SHARE else "number" if share == 1 else "strays"

@@ -1,36 +1,35 @@
 """SQL that reads a column of text as the dates that it spells."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import duckdb
 
 from psi_core.errors import InputError
-from psi_core.files.cells import MISSING, Typed
-from psi_core.files.sql import among, let, literal, matches, rewritten
-from psi_core.logs import get_logger
+from psi_core.files.cells import MISSING, NARROW, WIDE
+from psi_core.files.sql import literal
 from psi_core.wording import phrase
 
-logger = get_logger(__name__)
-
-_ISO = r"\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?)?"
-# Seconds or milliseconds, from 2001 to 2033.
-_UNIX_TIME = r"1\d{9}(\d{3})?"
-_ZONED = _UNIX_TIME + r"|.*:\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?) *"
-_YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
+# What each file's cells show, by the file's name: the columns of the query in `survey_dates`.
+Survey = Mapping[str, dict[str, Any]]
+_ISO = r"'\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?)?'"
+# Unix time, in seconds or milliseconds from 2001 to 2033, or a time with an offset.
+_ZONED = r"'1\d{9}(\d{3})?|.*:\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?) *'"
 _DAYS = ("%Y-%m-%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y")
-_FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", " %I:%M:%S %p")]
-_WORDS = f"try_strptime(t, {[*_FORMATS, '%b-%Y', '%b %Y', '%B %Y']})"
+_FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", " %I:%M:%S %p")] + ["%b-%Y", "%b %Y", "%B %Y"]
 
 
-def _moment(cell: str, kind: str, *, day_first: bool, date_format: str | None) -> str:
+def _moment(cell: str, kind: str, day_first: bool, date_format: str | None) -> str:
     """SQL for the cell as a TIMESTAMP or TIMESTAMPTZ; NULL if it is no date."""
-    iso = f"if({matches(cell, _ISO)}, TRY_CAST({cell} AS {kind}), NULL)"
+    iso = f"if({cell} SIMILAR TO {_ISO}, TRY_CAST({cell} AS {kind}), NULL)"
     if date_format:
         # Date cells of a worksheet arrive as ISO text, whatever the format of its text cells.
         return f"coalesce(try_strptime(trim({cell}), {literal(date_format)})::{kind}, {iso})"
-    text = rewritten(
-        cell,
+    text = f"trim(translate({cell}, {literal(WIDE)}, {literal(NARROW)}))"
+    for pattern, replacement in (
         (r"^(\d{4})(\d\d)(\d\d)(?:\.0+)?$", r"\1-\2-\3"),
         (r"^(\d{4})(\d\d)(\d\d)[T ]?(\d\d):?(\d\d):?(\d\d)", r"\1-\2-\3 \4:\5:\6"),
-        (_YEAR_LAST, r"\3-\2-\1" if day_first else r"\3-\1-\2"),
+        (r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b", r"\3-\2-\1" if day_first else r"\3-\1-\2"),
         (r"^(\d{4})(?:[-/](\d\d?)| *年 *(\d\d?) *月)$", r"\1-\2\3-1"),
         (r"^(\d{4}) *[-/.年] *(\d\d?) *[-/.月] *(\d\d?) *[日号]?[T, ]*", r"\1-\2-\3 "),
         (r"上午 *(.*)", r"\1 AM"),
@@ -38,52 +37,45 @@ def _moment(cell: str, kind: str, *, day_first: bool, date_format: str | None) -
         (r"( \d\d?:\d\d)($|[^:\d])", r"\1:00\2"),
         (r" *(UTC|GMT)$", "Z"),
         (r" +(Z|[+-][\d:]+)?$", r"\1"),
-    )
-    worded = f"if(regexp_matches(t, '[A-Za-z]{{2}}') AND regexp_matches(t, '[0-9]{{4}}'), {_WORDS}, NULL)"
-    # Excel's day numbers, for the years 2000 to 2099 only: other systems count from other days.
-    serial = "TIMESTAMP '1899-12-30' + to_seconds(round(t::DOUBLE * 86400))"
-    body = f"""CASE WHEN {matches("t", _ISO)} THEN TRY_CAST(t AS {kind})
-        WHEN {matches("t", _UNIX_TIME)} THEN make_timestamptz(rpad(t, 16, '0')::BIGINT)::{kind}
-        WHEN TRY_CAST(t AS DOUBLE) BETWEEN 36526 AND 73050 THEN ({serial})::{kind}
-        ELSE {worded}::{kind} END"""
-    return f"coalesce({iso}, {let('t', text, body)})"
+    ):
+        text = f"regexp_replace({text}, '{pattern}', '{replacement}')"
+    # The lambda names the text once. Excel's day numbers are taken for 2000 to 2099: others count from other days.
+    return f"""coalesce({iso}, list_transform([{text}], lambda t: CASE
+        WHEN t SIMILAR TO {_ISO} THEN TRY_CAST(t AS {kind})
+        WHEN t SIMILAR TO '1[0-9]{{9}}([0-9]{{3}})?' THEN make_timestamptz(rpad(t, 16, '0')::BIGINT)::{kind}
+        WHEN TRY_CAST(t AS DOUBLE) BETWEEN 36526 AND 73050
+            THEN (TIMESTAMP '1899-12-30' + to_seconds(round(t::DOUBLE * 86400)))::{kind}
+        WHEN regexp_matches(t, '[0-9]{{4}}') THEN try_strptime(t, {_FORMATS})::{kind} END)[1])"""
 
 
-def read_dates(
-    connection: duckdb.DuckDBPyConnection,
-    table: str,
-    cell: str,
-    title: str,
-    date_format: str | None,
-    timezone: str,
-    *,
-    required: bool = True,
-) -> Typed:
-    """How to convert a column of dates, or an error. `table` names each row's file in `source`."""
-    blank = f"({cell} IS NULL OR {among(cell, MISSING)})"
-    counted = f"(SELECT {cell}, count(*) AS n, min(source) AS source FROM {table} GROUP BY ALL)"
-    swappable = f"regexp_matches({rewritten(cell)}, {literal(_YEAR_LAST)}) AND day(moment) <> month(moment)"
-    readings = []
-    for day_first in (True, False):
-        moment = _moment(cell, "TIMESTAMP", day_first=day_first, date_format=date_format)
-        [(bad, example, empty, timed, zoned, unsure)] = connection.sql(f"""
-            SELECT coalesce(sum(n) FILTER (unread), 0), min([source, {cell}]) FILTER (unread),
-                sum(n) FILTER ({blank}), bool_or(moment <> moment::DATE),
-                bool_or({matches(cell, _ZONED)}), min([source, {cell}]) FILTER ({swappable})
-            FROM (SELECT *, {moment} AS moment, moment IS NULL AND NOT {blank} AS unread FROM {counted})
-            """).fetchall()
-        readings.append((bad, day_first, example, timed, moment))
-        if date_format or not (bad or unsure):
-            break
-    bad, day_first, example, timed, moment = min(readings, key=lambda reading: reading[0])
-    if bad or [reading[0] for reading in readings] == [0, 0]:
-        source, value = example or unsure
-        key = "error.bad_date" if bad else "error.unclear_date"
-        raise InputError(phrase(key, path=source, column=title, cell=value, count=int(bad)))
-    if empty and required:
-        logger.warning("Rows with no date in column %r, which belong to no period: %d.", title, empty)
-    if zoned or "%z" in (date_format or ""):
-        instant = _moment(cell, "TIMESTAMPTZ", day_first=day_first, date_format=date_format)
-        local = f"timezone({literal(timezone)}, {moment})"
-        return Typed("TIMESTAMPTZ", f"if({matches(cell, _ZONED) if zoned else 'true'}, {instant}, {local})")
-    return Typed("TIMESTAMP", moment) if timed else Typed("DATE", f"{moment}::DATE")
+def survey_dates(connection: duckdb.DuckDBPyConnection, cells: str, date_format: str | None) -> Survey:
+    """`cells` has a `cell` and its `source`. Each is read with the day first, as `dm`, and with the month first."""
+    dm, md = (_moment("cell", "TIMESTAMP", day_first, date_format) for day_first in (True, False))
+    filled = f"lower(trim(coalesce(cell, ''))) NOT IN ({', '.join(map(literal, MISSING))})"
+    found = connection.sql(f"""
+        SELECT source, sum(n * (dm IS NULL AND filled)::INT)::BIGINT AS unread_dm,
+            sum(n * (md IS NULL AND filled)::INT)::BIGINT AS unread_md, sum(n * (NOT filled)::INT)::BIGINT AS empty,
+            min(cell) FILTER (dm IS NULL AND filled) AS cell_dm, min(cell) FILTER (md IS NULL AND filled) AS cell_md,
+            min(cell) FILTER (dm <> md) AS cell_unsure, bool_or(coalesce(dm, md) <> coalesce(dm, md)::DATE) AS timed,
+            bool_or(cell SIMILAR TO {_ZONED}) AS zoned,
+            list_distinct(flatten(list([dm::DATE, md::DATE])))::TEXT[] AS days
+        FROM (SELECT *, {dm} AS dm, {md} AS md, {filled} AS filled
+            FROM (SELECT source, cell, count(*) AS n FROM {cells} GROUP BY ALL))
+        GROUP BY source ORDER BY source""")
+    return {row.pop("source"): row for row in found.to_arrow_table().to_pylist()}
+
+
+def date_sql(cell: str, files: Survey, title: str, date_format: str | None, timezone: str) -> str:
+    """How to convert a column of dates, or an error. All its files together settle whether the day comes first."""
+    unread = {order: sum(file[f"unread_{order}"] for file in files.values()) for order in ("dm", "md")}
+    order = min(unread, key=unread.__getitem__)
+    for path, file in files.items():
+        if value := file[f"cell_{order}" if any(unread.values()) else "cell_unsure"]:
+            key = "error.bad_date" if unread[order] else "error.unclear_date"
+            raise InputError(phrase(key, path=path, column=title, cell=value, count=unread[order]))
+    moment, instant = (_moment(cell, kind, order == "dm", date_format) for kind in ("TIMESTAMP", "TIMESTAMPTZ"))
+    if "%z" in (date_format or ""):
+        return instant
+    if any(file["zoned"] for file in files.values()):
+        return f"if({cell} SIMILAR TO {_ZONED}, {instant}, timezone({literal(timezone)}, {moment}))"
+    return moment if any(file["timed"] for file in files.values()) else f"{moment}::DATE"

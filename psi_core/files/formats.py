@@ -1,16 +1,19 @@
 """Which files a pattern means, and how the typed formats become Parquet, which DuckDB scans."""
 
 import glob
-from collections.abc import Iterable
+import gzip
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import IO, cast
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from psi_core.errors import InputError
-from psi_core.files.sheets import open_bytes, reading
+from psi_core.errors import InputError, PsiError
 from psi_core.files.sql import file_name, quoted
 from psi_core.logs import get_logger
 from psi_core.wording import phrase
@@ -19,33 +22,49 @@ logger = get_logger(__name__)
 
 # What shows that a folder is a table whose log says which of its files count.
 _LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg", "snapshot/LATEST": "Paimon"}
+# Spark leaves _SUCCESS and _temporary beside its output, and Excel a ~$ lock file.
+_ASIDE = re.compile(r"(^|/)([._]|~\$)[^=/]*(/|$)(?<!^\.)")
 _UNREAD = {".orc": "ORC", ".avro": "Avro", ".sav": "SPSS", ".dta": "Stata", ".rds": "R", ".pkl": "pickle"}
 _UNREAD |= {".h5": "HDF5", ".7z": "7-Zip", ".rar": "RAR", ".bz2": "bzip2", ".xz": "xz", ".zst": "Zstandard"}
 _UNREAD |= {".db": "SQLite", ".sqlite": "SQLite", ".duckdb": "DuckDB", ".pdf": "PDF", ".xml": "XML", ".tar": "tar"}
+
+
+@contextmanager
+def reading(place: object) -> Iterator[None]:
+    """Turns the failures of a damaged or unreadable file into a message that names it."""
+    try:
+        yield
+    except PsiError:
+        raise
+    # Each format's library has errors of its own.
+    except Exception as error:
+        raise InputError(phrase("error.unreadable_file", path=place, detail=str(error).partition("\n")[0])) from None
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    if path.suffix.lower() != ".zip":
+        return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise InputError(phrase("error.not_one_in_zip", path=path, count=len(names)))
+        return archive.open(names[0])
 
 
 def find_files(pattern: str) -> list[Path]:
     named = [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
     root = next(folder for folder in (Path(pattern), *Path(pattern).parents) if folder.exists())
     files = {file for path in map(Path, named) for file in (path.rglob("*") if path.is_dir() else [path])}
-    paths = sorted(file for file in files if file.is_file() and not _is_aside(file.relative_to(root)))
+    paths = sorted(file for file in files if file.is_file() and not _ASIDE.search(file.relative_to(root).as_posix()))
     if not paths:
         raise InputError(phrase("error.no_file", path=pattern))
-    for folder in {folder for path in paths for folder in path.absolute().parents}:
-        for sign, lake in _LAKES.items():
-            if any(folder.glob(sign)):
-                raise InputError(
-                    phrase("error.inside_delta" if lake == "Delta" else "error.lake", path=folder, name=lake)
-                )
+    for folder, (sign, lake) in product({up for path in paths for up in path.absolute().parents}, _LAKES.items()):
+        if any(folder.glob(sign)):
+            raise InputError(phrase("error.inside_delta" if lake == "Delta" else "error.lake", path=folder, name=lake))
     if unread := [path for path in paths if _suffix(path) in _UNREAD]:
         raise InputError(phrase("error.unread_format", path=unread[0], name=_UNREAD[_suffix(unread[0])]))
     # Today's file may have been made and not yet filled.
     return [path for path in paths if _start(path).strip(b"\xef\xbb\xbf\xff\xfe\r\n ")] or paths
-
-
-def _is_aside(path: Path) -> bool:
-    """Spark leaves _SUCCESS and _temporary beside its output, and Excel a ~$ lock file."""
-    return any(part.startswith((".", "_", "~$")) and "=" not in part for part in path.parts)
 
 
 def _suffix(path: Path) -> str:
@@ -68,11 +87,14 @@ def as_parquet(connection: duckdb.DuckDBPyConnection, path: Path, folder: Path, 
     copy.parent.mkdir(parents=True, exist_ok=True)
     with reading(path):
         if start.startswith(b"ARROW1"):
-            connection.from_arrow(_feather_rows(path)).write_parquet(str(copy))
+            connection.from_arrow(pa.ipc.open_file(pa.memory_map(str(path))).read_all()).write_parquet(str(copy))
         elif "json" in suffix:
             _json_rows(connection, path, folder).write_parquet(str(copy))
         else:
-            pq.write_table(_sas_rows(path, encoding), copy)
+            import pyreadstat
+
+            read = pyreadstat.read_xport if suffix == ".xpt" else pyreadstat.read_sas7bdat
+            read(path, encoding=encoding)[0].to_parquet(copy, index=False)
     return copy
 
 
@@ -88,33 +110,5 @@ def _json_rows(connection: duckdb.DuckDBPyConnection, path: Path, scratch: Path)
     rows = connection.sql(f"""FROM read_json({file_name(path)}, sample_size = -1, maximum_depth = 2, records = true,
         map_inference_threshold = -1, field_appearance_threshold = 0, dateformat = '@%Y', timestampformat = '@%Y')""")
     # A key that holds both numbers and text is JSON to DuckDB, with its text in quotes.
-    mixed = {name for name, kind in zip(rows.columns, rows.types, strict=True) if str(kind) == "JSON"}
-    return rows.select(
-        ", ".join(f"{quoted(n)} ->> '$' AS {quoted(n)}" if n in mixed else quoted(n) for n in rows.columns)
-    )
-
-
-def _feather_rows(path: Path) -> Any:
-    from pyarrow.dataset import dataset
-
-    return dataset(path, format="feather")
-
-
-def _sas_rows(path: Path, encoding: str | None) -> pa.Table:
-    import pyreadstat
-
-    read = pyreadstat.read_xport if _suffix(path) == ".xpt" else pyreadstat.read_sas7bdat
-    return pa.Table.from_pandas(read(path, encoding=encoding)[0], preserve_index=False)
-
-
-def delta_table(pattern: str) -> Any:
-    from deltalake import DeltaTable
-
-    return DeltaTable(pattern).to_pyarrow_dataset()
-
-
-def spark_timestamps(paths: Iterable[Path]) -> set[str]:
-    """The INT96 columns. They hold instants in UTC, though the files do not say so."""
-    return {
-        column.name for path in paths for column in pq.read_metadata(path).schema if column.physical_type == "INT96"
-    }
+    kinds = zip(map(quoted, rows.columns), map(str, rows.types), strict=True)
+    return rows.select(", ".join(f"{name} ->> '$' AS {name}" if kind == "JSON" else name for name, kind in kinds))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from statistics import mode
 
@@ -15,7 +17,7 @@ logger = get_logger(__name__)
 
 _VALUE = re.compile(r"[-+($¥￥€£]*\d[-+\d.,/:% )T年月日]*")
 _DAY = re.compile(r"(19|20)\d\d([-/.年]\d\d?[-/.月]\d\d?日?|[01]\d[0-3]\d)($|[ T]\d)")
-TOTALS = ("total", "totals", "grand total", "合计", "总计", "汇总")
+_TOTALS = ("total", "totals", "grand total", "合计", "总计", "汇总")
 _NOTE = re.compile(r"[#*※(（]|注|备注|说明|(notes?|source)\b|[^\d]*[:：]", re.IGNORECASE)
 
 
@@ -23,32 +25,34 @@ def trim(name: str) -> str:
     return re.sub("[\ufeff\u200b]", "", name).strip()
 
 
+@lru_cache(maxsize=20_000)
 def column_key(name: str) -> str:
     """What two spellings of one column's name share: stray spaces, a BOM and case do not count."""
     return " ".join(trim(name).split()).casefold()
 
 
-def line_up(headers: Mapping[Path, Sequence[str]], wanted: Collection[str] | None) -> dict[Path, dict[str, int]]:
-    """For each file, the position of each wanted column by its key."""
-    positions = {path: _pick(path, header, wanted) for path, header in headers.items()}
-    keys = {key for found in positions.values() for key in found}
-    if lacking := [path for path, found in positions.items() if len(found) < len(keys)]:
-        names = ", ".join(sorted(keys - positions[lacking[0]].keys()))
-        logger.warning("Columns that a file lacks count as missing there. %s lacks: %s.", lacking[0], names)
-    return positions
+def line_up(headers: Mapping[str, Collection[str]]) -> dict[str, str]:
+    """The title of each column that any of the files has, by its key."""
+    distinct = {tuple(names): path for path, names in headers.items()}
+    titles: dict[str, str] = {}
+    for name in chain.from_iterable(distinct):
+        titles.setdefault(column_key(name), trim(name))
+    if absent := sorted(titles.keys() - set(map(column_key, shortest := min(distinct, key=len)))):
+        message = "Columns that a file lacks count as missing there. %s lacks: %s."
+        logger.warning(message, distinct[shortest], ", ".join(absent))
+    return titles
 
 
-def _pick(path: Path, header: Sequence[str], wanted: Collection[str] | None) -> dict[str, int]:
-    positions: dict[str, list[int]] = {}
+def pick(path: Path, header: Sequence[str], wanted: Collection[str] | None) -> dict[str, int]:
+    """The position of each wanted column, by its key."""
     keys = {column_key(name) for name in (header if wanted is None else wanted)} - {""}
-    for index, name in enumerate(header):
-        if column_key(name) in keys:
-            positions.setdefault(column_key(name), []).append(index)
-    for key, found in positions.items():
-        positions[key] = [index for index in found if trim(header[index]) in (wanted or ())] or found
-    if twice := [repr(header[index]) for found in positions.values() if len(found) > 1 for index in found]:
-        raise InputError(phrase("error.repeated_columns", path=path, names=twice))
-    return {key: found[0] for key, found in positions.items()}
+    exact = {column_key(name) for name in header if trim(name) in (wanted or ())}
+    places: dict[str, int] = {}
+    for place, name in enumerate(header):
+        is_wanted = (key := column_key(name)) in keys and (key not in exact or trim(name) in (wanted or ()))
+        if is_wanted and places.setdefault(key, place) != place:
+            raise InputError(phrase("error.repeated_columns", path=path, names=[repr(header[places[key]]), repr(name)]))
+    return places
 
 
 def is_value(cell: str) -> bool:
@@ -59,7 +63,7 @@ def is_value(cell: str) -> bool:
 def is_below_table(row: Sequence[str], width: int, set_apart: bool) -> bool:
     """Whether a row is a total or a note, should no data follow it. `set_apart`: a blank or such a row is above."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    if cells[0].rstrip(":：").lower() in TOTALS:
+    if cells[0].rstrip(":：").lower() in _TOTALS:
         return True
     is_short, is_lone = len(row) < width, len(cells) == 1 and bool(row[0].strip())
     is_marked = (is_short or is_lone) and bool(set_apart or _NOTE.match(cells[0]))

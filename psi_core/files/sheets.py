@@ -1,202 +1,160 @@
-"""A text file or a worksheet as a header and rows of text that DuckDB can scan."""
+"""A text file or a worksheet as a header, and blocks of rows whose cells are still text."""
 
-import codecs
 import csv
-import gzip
 import re
-import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from io import BytesIO, TextIOWrapper
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Literal, cast
+from typing import IO, NamedTuple
 
-import chardet
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from psi_core.errors import InputError, PsiError
-from psi_core.files.header import column_key, find_header, is_below_table, is_value, trim
+from psi_core.config.source import FileOptions
+from psi_core.decoding import encoding_of
+from psi_core.errors import InputError
+from psi_core.files.cells import marks_shown, readings
+from psi_core.files.formats import open_bytes, reading
+from psi_core.files.header import column_key, find_header, is_below_table, trim
 from psi_core.logs import get_logger
 from psi_core.stats.numbers import category_name
 from psi_core.wording import phrase
 
 logger = get_logger(__name__)
-
-_HEAD_ROWS = 200
-_DIALECT_ROWS = 40
-_BLOCK = 1 << 18
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_HEAD_ROWS, _HEAD_CELLS, _HEAD_CHARACTERS = 200, 2_000, 2_000
+_BLOCK_BYTES, _BLOCK_CELLS = 1 << 24, 1 << 21
 _SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # Stands in for the delimiter of a file with one column.
 _NO_DELIMITER = "\x1f"
-
-# Each row with the number of the line that it starts on.
-Rows = Iterator[tuple[int, list[str]]]
-
-
-@dataclass(frozen=True)
-class FileOptions:
-    """What a file cannot always say about itself. None leaves it to detection."""
-
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: Literal[".", ","] | None = None
-    date_format: str | None = None
-    sheet: str | None = None
+# Each row with the number of the line that it ends on.
+Rows = Iterable[tuple[int, list[str]]]
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))
 
 
-@dataclass(frozen=True)
-class Sheet:
-    path: Path
-    read: Callable[[], Rows]
+class Sheet(NamedTuple):
     header: list[str]
-    # Rows up to and including the header, and the first ones below it.
-    skip: int
-    head: list[list[str]]
+    marks: set[str]
+    """The decimal marks that its first rows show."""
     delimiter: str | None
-    # Whether DuckDB may be able to scan the file as it is.
-    direct: bool
-
-    def rewrite(self, target: Path) -> None:
-        """Write the rows between the header and any notes or totals as plain UTF-8 CSV."""
-        width = len(self.header)
-        held: list[tuple[int, list[str]]] = []
-        with target.open("w", encoding="utf-8", newline="") as stream:
-            writer = csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n")
-            for numbered in islice(self.read(), self.skip, None):
-                held.append(numbered)
-                # Such rows wait, and are written only if the table goes on below them.
-                if self._is_blank(numbered[1]) or (width > 1 and is_below_table(numbered[1], width, len(held) > 1)):
-                    continue
-                for line, row in held:
-                    if self._is_blank(row):
-                        # With one column, an empty line amid the rows is how a missing value is written.
-                        writer.writerows([[""]] if width == 1 else [])
-                    elif len(row) == width or (len(row) > width and not "".join(row[width:]).strip()):
-                        writer.writerow(row[:width])
-                    else:
-                        raise InputError(
-                            phrase("error.wrong_width", path=self.path, line=line, cells=len(row), width=width)
-                        )
-                held = []
-        if skipped := [line for line, row in held if not self._is_blank(row)]:
-            logger.warning("%s: skipped the notes or totals below the table, from line %d.", self.path, skipped[0])
-
-    def _is_blank(self, row: list[str]) -> bool:
-        return not "".join(row).strip() and (len(self.header) > 1 or not row or self.delimiter is None)
+    blocks: Iterator[list[pa.Array]]
 
 
 @contextmanager
-def reading(place: object) -> Iterator[None]:
-    """Turns the failures of a damaged or unreadable file into a message that names it."""
-    try:
-        yield
-    except PsiError:
-        raise
-    # Each format's library has errors of its own.
-    except Exception as error:
-        raise InputError(phrase("error.unreadable_file", path=place, detail=str(error).partition("\n")[0])) from None
-
-
-def open_sheet(path: Path, options: FileOptions) -> Sheet:
-    """Find how a file is written and where its header is, from its first rows."""
+def open_sheet(path: Path, options: FileOptions) -> Iterator[Sheet]:
     with reading(path), open_bytes(path) as stream:
-        if stream.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            return _sheet(path, partial(_worksheet_rows, path, options.sheet), None, direct=False)
-        return _text_sheet(path, options)
-
-
-def _text_sheet(path: Path, options: FileOptions) -> Sheet:
-    try:
-        encoding = codecs.lookup(options.encoding or _encoding(path, blocks=1)).name
-    except LookupError:
-        raise InputError(phrase("error.unknown_encoding", encoding=options.encoding)) from None
-    # Under a wrong delimiter a whole line is one cell, and DuckDB allows lines this long.
-    csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))
-    with TextIOWrapper(open_bytes(path), encoding, errors="replace") as text:
-        lines = [line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS) if line.strip()]
-        # Skipping lines whose ends are mixed, DuckDB can skip the whole file.
-        direct = encoding in ("utf-8", "utf-8-sig") and path.suffix.lower() != ".zip" and isinstance(text.newlines, str)
-    declared = next((match[1] for match in map(_SEPARATOR_LINE.fullmatch, lines) if match), None)
-    delimiter = (options.delimiter or "").replace("\\t", "\t") or declared or _delimiter(lines)
-    if len(delimiter) != 1:
-        raise InputError(phrase("error.long_delimiter", delimiter=delimiter))
-    # A space after every delimiter is part of the delimiter.
-    gaps = [cell[:1] for row in csv.reader(lines, delimiter=delimiter) for cell in row[1:] if cell]
-    spaced = delimiter == " " or (len(lines) > 1 and gaps.count(" ") > 0.9 * len(gaps))
-    read = partial(_text_rows, path, options.encoding, delimiter, spaced=spaced)
-    return _sheet(path, read, delimiter, direct=direct and not declared and not spaced)
-
-
-def _sheet(path: Path, read: Callable[[], Rows], delimiter: str | None, *, direct: bool) -> Sheet:
-    rows = [row for _, row in islice(read(), _HEAD_ROWS)]
-    index = find_header(rows)
-    if index is None:
-        raise InputError(phrase("error.no_header", path=path))
-    header = rows[index]
-    while not trim(header[-1]) and not any("".join(row[len(header) - 1 :]).strip() for row in rows[index:]):
-        header = header[:-1]
-    head = [row for row in rows[index + 1 :] if len(row) >= len(header)]
-    return Sheet(path, read, header, index + 1, head, delimiter, direct and len(header) > 1)
-
-
-def open_bytes(path: Path) -> IO[bytes]:
-    if path.suffix.lower() != ".zip":
-        return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-        if len(names) != 1:
-            raise InputError(phrase("error.not_one_in_zip", path=path, count=len(names)))
-        return archive.open(names[0])
-
-
-def _encoding(path: Path, blocks: int | None = None) -> str:
-    """From the first lines that are not plain ASCII."""
-    with open_bytes(path) as stream:
-        chunks = islice(iter(lambda: stream.read(_BLOCK) + stream.readline(), b""), blocks)
-        chunk = next((chunk for chunk in chunks if _is_telling(chunk)), b"")
-    sample = b"".join(line for line in BytesIO(chunk) if _is_telling(line))
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-
-
-def _is_telling(data: bytes) -> bool:
-    return not data.isascii() or b"\0" in data
-
-
-def _delimiter(lines: list[str]) -> str:
-    # Only a mark that could part a header's names is one: below a lone name, 1,5 is a number and New York a value.
-    worded = "".join(line for line in lines if not is_value(line))
-    is_spaced = all(" " in line.strip() for line in lines)
-    marks = [mark for mark in ",;\t|" if mark in worded] or [" "] * is_spaced
-    if len(marks) == 1 and marks[0] in "".join(lines[:1]):
-        return marks[0]
-    # It takes half a second to start, which most files can spare.
-    from clevercsv import Detector
-
-    dialect = Detector().detect("".join(lines[:_DIALECT_ROWS]), delimiters=marks)
-    return (dialect and dialect.delimiter) or _NO_DELIMITER
-
-
-def _text_rows(path: Path, encoding: str | None, delimiter: str, *, spaced: bool) -> Rows:
-    encoding = encoding or _encoding(path)
-    with TextIOWrapper(open_bytes(path), encoding, newline="") as text:
-        lines = ("" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in text)
-        reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True), 1
+        start = stream.read(_BLOCK_BYTES) + stream.readline()
+        stream.seek(0)
+        if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            rows = _worksheet_rows(path, stream, options.sheet)
+            header, end, marks = _top(path, head := list(islice(rows, _HEAD_ROWS)))
+            yield Sheet(header, marks, None, _blocks(path, header, chain(head[end:], rows)))
+            return
+        # UTF-16 needs an even number of bytes.
+        encoding = options.encoding or encoding_of(start + b"\n" * (len(start) % 2), "utf_16_le", "utf_16_be", "cp1252")
         try:
-            for row in reader:
-                yield line, row
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(phrase("error.bad_quotes", path=path, line=line, detail=str(error))) from None
+            yield _text_sheet(path, TextIOWrapper(stream, encoding, newline=""), options.delimiter)
         except UnicodeError:
             raise InputError(phrase("error.mixed_encoding", path=path, encoding=encoding)) from None
 
 
-def _worksheet_rows(path: Path, name: str | None) -> Rows:
-    with open_bytes(path) as stream, CalamineWorkbook.from_filelike(stream) as book:
+def _text_sheet(path: Path, text: IO[str], given: str | None) -> Sheet:
+    from clevercsv import Detector
+
+    lines = ["" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS)]
+    # A line that is one number, such as 1,5, says nothing of the delimiter.
+    sample = "".join(line for line in lines[:40] if not readings(line[:99]))[:_HEAD_CHARACTERS]
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    delimiter = (given or "").replace("\\t", "\t") or (dialect and dialect.delimiter) or _NO_DELIMITER
+    # A space after every delimiter is part of the delimiter.
+    spaced = delimiter == " " or sample.count(f"{delimiter} ") > 0.9 * sample.count(delimiter) > 1
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced)
+    head = split(lines)
+    header, end, marks = _top(path, ((head.line_num, row) for row in head))
+
+    def rows(rest: Iterable[str], above: int) -> Rows:
+        reader, line = split(rest, strict=True), above
+        try:
+            for row in reader:
+                yield (line := above + reader.line_num), row
+        except csv.Error as error:
+            raise InputError(phrase("error.bad_quotes", path=path, line=line + 1, detail=str(error))) from None
+
+    def blocks(block: list[str], above: int) -> Iterator[list[pa.Array]]:
+        while block and not spaced and (columns := _regular(block, header, delimiter)):
+            yield columns
+            block, above = text.readlines(_BLOCK_BYTES), above + len(block)
+        yield from _blocks(path, header, rows(chain(block, text), above))
+
+    return Sheet(header, marks, delimiter, blocks(lines[end:] + text.readlines(_BLOCK_BYTES), end))
+
+
+def _top(path: Path, numbered: Rows) -> tuple[list[str], int, set[str]]:
+    """The header, the line that it ends on, and the decimal marks below it."""
+    ends, rows = zip(*numbered, (0, []), strict=True)
+    rows = rows[: max(12, _HEAD_CELLS // max(1, *map(len, rows)))]
+    if (index := find_header(rows)) is None:
+        raise InputError(phrase("error.no_header", path=path))
+    header = rows[index]
+    while not trim(header[-1]) and not any("".join(row[len(header) - 1 :]).strip() for row in rows[index:]):
+        header = header[:-1]
+    if len(header) == 1 and min(len("".join(row).split()) for row in rows[index:] if row) > 2:
+        raise InputError(phrase("error.spaced", path=path))
+    cells = [cell for row in rows[index + 1 :] if len(row) >= len(header) for cell in row if "." in cell or "," in cell]
+    return header, ends[index], marks_shown(map(readings, cells[:_HEAD_ROWS]))
+
+
+def _regular(lines: list[str], header: list[str], delimiter: str) -> list[pa.Array] | None:
+    """The columns, if each line that is not blank is a whole row of data. Arrow splits those five times faster."""
+    lines = [line for line in lines if line.strip(f'"{delimiter} \t\r\n')]
+    types = {str(place): pa.string() for place in range(len(header))}
+    try:
+        table = arrow_csv.read_csv(
+            BytesIO(data := "".join(lines).encode()),
+            arrow_csv.ReadOptions(column_names=list(types), block_size=len(data) + 1, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=delimiter),
+            arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        )
+        last = next(csv.reader(lines[-1:], delimiter=delimiter, strict=True))
+    except (ValueError, csv.Error):
+        return None
+    repeats_header = any(trim(cell or "") == trim(header[-1]) for cell in table[-1].unique().to_pylist())
+    if len(header) == 1 or len(table) != len(lines) or repeats_header or is_below_table(last, len(header), True):
+        return None
+    return [column.combine_chunks() for column in table.columns]
+
+
+def _blocks(path: Path, header: list[str], numbered: Rows) -> Iterator[list[pa.Array]]:
+    rows = _table_rows(path, header, numbered)
+    while block := list(islice(rows, _BLOCK_CELLS // len(header))):
+        yield [pa.array([cell or None for cell in column], pa.string()) for column in zip(*block, strict=True)]
+
+
+def _table_rows(path: Path, header: list[str], numbered: Rows) -> Iterator[list[str]]:
+    """Without blank rows, the further headers of joined exports, and the notes or totals below the table."""
+    width, names, held = len(header), trim("".join(header)), list[tuple[int, list[str]]]()
+    for line, row in numbered:
+        held.append((line, row))
+        # Such rows wait, and count only if the table goes on below them.
+        if not row or (width > 1 and (not "".join(row).strip() or is_below_table(row, width, len(held) > 1))):
+            continue
+        for at, cells in held:
+            if width > 1 and trim("".join(cells)) in ("", names):
+                continue
+            if len(cells or [""]) < width or "".join(cells[width:]).strip():
+                raise InputError(phrase("error.wrong_width", path=path, line=at, cells=len(cells), width=width))
+            # With one column, an empty line amid the rows is how a missing value is written.
+            yield cells[:width] or [""]
+        held = []
+    if skipped := [line for line, row in held if "".join(row).strip()]:
+        logger.warning("%s: skipped the notes or totals below the table, from line %d.", path, skipped[0])
+
+
+def _worksheet_rows(path: Path, stream: IO[bytes], name: str | None) -> Iterator[tuple[int, list[str]]]:
+    with CalamineWorkbook.from_filelike(stream) as book:
         load = partial(book.get_sheet_by_name, load_merged_cells=True)
         if name is None:
             shown = [tab.name for tab in book.sheets_metadata if tab.visible == SheetVisibleEnum.Visible]
@@ -210,12 +168,8 @@ def _worksheet_rows(path: Path, name: str | None) -> Rows:
             raise InputError(phrase("error.which_sheet", path=path, names=list(book.sheet_names)))
         for sheet in sheets:
             # Cells merged down a column all hold the top one's value.
-            left, above = (sheet.start or (0, 0))[1], list[str]()
-            merged = {
-                (row, column - left)
-                for (top, column), (bottom, _) in sheet.merged_cell_ranges
-                for row in range(top + 1, bottom + 1)
-            }
+            left, above, ranges = (sheet.start or (0, 0))[1], list[str](), sheet.merged_cell_ranges
+            merged = {(row + 1, at - left) for (top, at), (bottom, _) in ranges for row in range(top, bottom)}
             for row, cells in enumerate(sheet.iter_rows()):
                 above = [above[at] if (row, at) in merged else _cell_text(cell) for at, cell in enumerate(cells)]
                 yield row + 1, above

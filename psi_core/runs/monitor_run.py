@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 from psi_core.baselines.create import ensure_baselines
 from psi_core.baselines.periods import ensure_baseline_periods
-from psi_core.baselines.samples import open_source
+from psi_core.baselines.samples import remembered_source
 from psi_core.config.project import Monitor
 from psi_core.config.values import duration_text
 from psi_core.errors import InputError, PsiError, WarehouseError
@@ -93,7 +93,7 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
             run.periods = list(plan.periods)
             if refusal:
                 raise refusal
-            with open_source(monitor) as source:
+            with remembered_source(monitor, history) as source:
                 statements = source.statements
                 _count(monitor, history, source, request, plan, run, now)
         except Exception as error:

@@ -11,6 +11,7 @@ from psi_core.history.alerting import read_mark, write_mark
 from psi_core.history.database import History
 from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.runs.identity import source_key
+from psi_core.warehouse.engines.base import UNDATED
 from psi_core.warehouse.source import Source
 from psi_core.wording import phrase
 
@@ -69,5 +70,5 @@ def count_unpadded(source: Source, days: Sequence[date]) -> int:
 
 
 def _count(source: Source, tests: Sequence[str]) -> int:
-    ((count,),) = source.query(f"SELECT COUNT(*) {source.rest(None, '(' + ' OR '.join(tests) + ')')}")
+    ((count,),) = source.query(f"SELECT COUNT(*) {source.rest(UNDATED, '(' + ' OR '.join(tests) + ')')}")
     return int(count)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from psi_core.config.source import FileOptions
 from psi_core.errors import InputError
-from psi_core.files import FileOptions
-from psi_core.files.sheets import reading
+from psi_core.files.formats import reading
 from psi_core.limits import MAX_FACTORS
 from psi_core.scorecards import notation, optbinning, toad
 from psi_core.scorecards.rows import ImportedFactor, Row, assemble

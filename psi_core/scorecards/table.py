@@ -7,8 +7,9 @@ from unicodedata import normalize
 
 import duckdb
 
+from psi_core.config.source import FileOptions
 from psi_core.errors import InputError
-from psi_core.files import FileOptions, attach, column_key
+from psi_core.files import column_key, open_files
 from psi_core.scorecards.optbinning import is_scorecard_table
 from psi_core.scorecards.rows import Row
 from psi_core.stats.numbers import category_name, parse_number
@@ -33,8 +34,7 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
     with duckdb.connect() as connection, TemporaryDirectory() as scratch:
         wanted = [*" ".join(_HEADERS.values()).split(), "is_special_values"]
         wanted += [name.replace("_", " ") for name in wanted]
-        attach(connection, str(path), Path(scratch), name="bins", options=options, columns=wanted)
-        view = connection.table("bins")
+        view = connection.sql(open_files(connection, str(path), Path(scratch), options, columns=wanted, seen={})([]))
         keys = [column_key(title).replace(" ", "_") for title in view.columns]
         records = [dict(zip(keys, cells, strict=True)) for cells in view.fetchall()]
     found = {role: next((n for n in names.split() if n in keys), "") for role, names in _HEADERS.items()}
@@ -65,7 +65,7 @@ def read_table(path: Path, options: FileOptions) -> tuple[Dialect, dict[str, lis
         dialect = "scorecardpy"
     elif any(map(is_scorecard_table, texts)):
         dialect = "optbinning"
-    elif sorted(keys) == ["name", "score", "value"] and "[-inf ~ " in str(texts):
+    elif sorted(key for key in keys if ":" not in key) == ["name", "score", "value"] and "[-inf ~ " in str(texts):
         dialect = "toad"
     return dialect, {n: rows for n, rows in factors.items() if len(rows) > 1 or n.lower() not in _CONSTANTS}
 

@@ -24,7 +24,7 @@ from psi_core.files import column_key
 from psi_core.logs import get_logger
 from psi_core.warehouse.dates import DateColumn, spelled_column, spelling_of
 from psi_core.warehouse.engines import engine_for
-from psi_core.warehouse.engines.base import ColumnType, Engine
+from psi_core.warehouse.engines.base import UNDATED, ColumnType, Engine
 from psi_core.warehouse.engines.duck import Files
 from psi_core.warehouse.expressions import expression_sql, names_in
 from psi_core.warehouse.probes import Operand
@@ -215,7 +215,7 @@ class Source:
         if text not in self._expressions:
             sql = expression_sql(text, self.engine, self.column)
             try:
-                relation = f"(SELECT {sql} AS psi_value {self.rest_for(sql, None)}) psi_query"
+                relation = f"(SELECT {sql} AS psi_value {self.rest_for(sql, UNDATED)}) psi_query"
                 with self._translated():
                     (kind,) = self.engine.columns(relation).values()
             except (UnavailableError, TimedOutError):
@@ -272,7 +272,9 @@ class Source:
             # The line breaks keep a comment in the user's condition from swallowing ours.
             tests.append(f"(\n{self.config.where}\n)")
         tests += conditions
-        return f"FROM {self.engine.relation()}{join}" + (f" WHERE {' AND '.join(tests)}" if tests else "")
+        with self._translated():
+            relation = self.engine.relation_for(spans)
+        return f"FROM {relation}{join}" + (f" WHERE {' AND '.join(tests)}" if tests else "")
 
     def position(self, spans: Spans) -> str:
         return self.dates.position(spans) if spans else "0"

@@ -1,7 +1,8 @@
 import duckdb
 import pytest
 
-from psi_core.files import FileOptions, attach
+from psi_core.config.source import FileOptions
+from psi_core.files import AS_NUMBERS, open_files
 
 
 @pytest.fixture
@@ -20,17 +21,19 @@ def read(tmp_path, connection):
         if isinstance(content, str | bytes):
             path = tmp_path / file
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        attach(
+        select = open_files(
             connection,
             str(path),
             tmp_path,
-            name="my rows",
-            options=FileOptions(**options),
+            FileOptions(**options),
+            seen={},
             columns=columns,
             date_column=date_column,
             timezone=timezone,
         )
-        return connection.sql('FROM "my rows"').to_arrow_table().to_pydict()
+        connection.execute(f'CREATE OR REPLACE VIEW "my rows" AS {select([])}')
+        rows = connection.sql('FROM "my rows"').to_arrow_table().to_pydict()
+        return {name: values for name, values in rows.items() if not name.startswith(AS_NUMBERS)}
 
     return read
 

@@ -6,6 +6,7 @@ import pytest
 import xlsxwriter
 
 from psi_core.errors import InputError
+from psi_core.files import sheets
 
 CLEAN = "日期,age,渠道\n2026-01-05,30,线上\n2026-01-06,,门店\n2026-01-07,41,线上\n"
 ROWS = {
@@ -17,7 +18,6 @@ FORMS = {
     "clean": CLEAN,
     **{code: CLEAN.encode(code) for code in ("utf-8-sig", "gbk", "utf-16", "utf-16-le", "utf-16-be")},
     **{f"delimiter {mark!r}": CLEAN.replace(",", mark) for mark in (";", "\t", "|", ", ")},
-    "spaces": CLEAN.replace(",,", ',"",').replace(",", " "),
     "totals": CLEAN + "合计,71,\n",
     "totals further right": CLEAN + ",Total:,3\n",
     "notes": CLEAN + "\nSource: risk, January\n3 rows\n",
@@ -53,6 +53,38 @@ def test_forms_combine(read):
 def test_chinese_far_below_the_header_is_decoded(read):
     text = "a,b\n" + f"1,{'x' * 100}\n" * 3000 + "2,北京\n"
     assert read(text.encode("gbk"))["b"][-1] == "北京"
+
+
+def test_spaces_between_columns_are_named_and_read_with_the_option(read):
+    text = CLEAN.replace(",,", ',"",').replace(",", " ")
+    with pytest.raises(InputError, match=r"spaces between its columns\. Set `delimiter`"):
+        read(text)
+    assert read(text, delimiter=" ", date_column="日期") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("cell", "encoding"),
+    [("男", "gbk"), ("未评级", "gbk"), ("München", "cp1252"), ("a£b", "utf-8"), ("±x°", "utf-8"), ("x", "utf-16-le")],
+)
+def test_a_few_letters_among_numbers_are_decoded(read, cell, encoding):
+    assert set(read(("a,b\n" + f"1.5,{cell}\n2,{cell}\n" * 300).encode(encoding))["b"]) == {cell}
+
+
+@pytest.mark.parametrize("form", ["clean", "gbk", "utf-16", "notes", "blank rows", "joined exports"])
+def test_blocks_of_any_size_give_the_same_rows(read, monkeypatch, form):
+    monkeypatch.setattr(sheets, "_BLOCK_BYTES", 2_000)
+    monkeypatch.setattr(sheets, "_BLOCK_CELLS", 300)
+    saved = FORMS[form] if isinstance(FORMS[form], str) else CLEAN
+    more = "".join(f"2026-01-04,{n},线上{n % 2}\n" for n in range(900))
+    saved = saved.replace("2026-01-05", more + "2026-01-05").encode(form if form in ("gbk", "utf-16") else "utf-8")
+    rows = read(saved, date_column="日期")
+    assert rows["age"] == [*range(900), *ROWS["age"]]
+
+
+def test_a_column_that_turns_to_text_in_a_later_block_keeps_its_spelling(column, monkeypatch):
+    monkeypatch.setattr(sheets, "_BLOCK_BYTES", 2_000)
+    cells = ["1.10"] * 900 + ["1.10.2"] * 900
+    assert column(cells, separator=",") == cells
 
 
 def test_options_override_detection(read):
@@ -108,9 +140,9 @@ def test_an_exact_name_wins(read):
     assert read("Age,age\n1,2\n", columns=["age"]) == {"age": [2]}
 
 
-def save_workbook(path, **sheets):
+def save_workbook(path, **tabs):
     with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as book:
-        for name, rows in sheets.items():
+        for name, rows in tabs.items():
             sheet = book.add_worksheet(name)
             for index, row in enumerate(rows):
                 sheet.write_row(index + 1, 1, row)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from psi_core.config.source import FileOptions
 from psi_core.errors import InputError
-from psi_core.files import FileOptions
 from psi_core.scorecards import read_scorecard
 from psi_core.stats.columns import as_column
 from psi_core.stats.counting import count

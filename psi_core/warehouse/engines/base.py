@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
+from psi_core.config.periods import Days
 from psi_core.config.source import SourceConfig
 from psi_core.errors import InputError
 from psi_core.redaction import describe
@@ -58,6 +59,8 @@ class JsonColumn(NamedTuple):
     """Those that will be looked up."""
 
 
+# As spans: no filter on the date, but only rows whose date is missing or absurd are needed.
+UNDATED: Sequence[Days] = ()
 # For a decimal type that declares no scale.
 UNKNOWN_SCALE = 20
 Failure = Literal["unavailable", "timeout", "refused"]
@@ -123,6 +126,10 @@ class Engine(ABC):
             return f"(\n{self.config.query.strip().rstrip(';')}\n) psi_query"
         table = self.config.table or ""
         return table if self.table_is_quoted else ".".join(map(self.table_part, table.split(".")))
+
+    def relation_for(self, spans: Sequence[Days] | None) -> str:
+        """One that has at least the rows of these spans."""
+        return self.relation()
 
     @property
     def table_is_quoted(self) -> bool:

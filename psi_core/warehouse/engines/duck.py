@@ -12,11 +12,14 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 
-from psi_core.config.source import SourceConfig
+from psi_core.config.periods import Days
+from psi_core.config.source import FileOptions, SourceConfig
 from psi_core.errors import InputError
-from psi_core.files import AS_NUMBERS, FileOptions, attach
+from psi_core.files import AS_NUMBERS, column_key, open_files
+from psi_core.hashing import short_hash
 from psi_core.stats.columns import Column, as_column
-from psi_core.warehouse.engines.base import ColumnType, Engine, Failure, JsonColumn, TypeKind
+from psi_core.warehouse.archive import Archive
+from psi_core.warehouse.engines.base import UNDATED, ColumnType, Engine, Failure, JsonColumn, TypeKind
 from psi_core.wording import phrase
 
 _KINDS: dict[str, TypeKind] = {
@@ -132,32 +135,51 @@ class Files(DuckDb):
     ) -> None:
         super().__init__(config, zone)
         self._date_column = date_column
-        self._wanted = wanted
+        # A condition may use any column.
+        self._wanted = None if config.where else wanted
+        self.recall(None)
         self._with_numbers: set[str] = set()
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         self._scratch = TemporaryDirectory(prefix="psi-monitor-")
         scratch, config = Path(self._scratch.name), self.config
-        # On disk, so that a text file larger than memory spills.
-        connection = duckdb.connect(scratch / "rows.duckdb", config=_FILE_SETTINGS | config.connect_args)
+        settings = _FILE_SETTINGS | {"temp_directory": str(scratch / "spilled")} | config.connect_args
+        connection = duckdb.connect(config=settings)
         # A wide file is queried many times, and its footer takes long to parse.
         connection.execute("SET parquet_metadata_cache = true")
-        attach(
-            self._opened(connection),
+        self._opened(connection)
+        self._views: dict[str, str] = {}
+        self._select = open_files(
+            connection,
             config.path,
             scratch,
-            name=self.relation(),
-            options=FileOptions(config.encoding, config.delimiter, config.decimal, config.date_format, config.sheet),
-            # A condition may use any column.
-            columns=None if config.where else self._wanted,
+            config,
+            columns=self._wanted,
             date_column=self._date_column,
             timezone=self.zone.key,
-            with_numbers=True,
+            seen=self.archive.seen,
         )
         return connection
 
+    @property
+    def way_of_reading(self) -> str:
+        """What must be the same for an archive to hold."""
+        options = self.config.model_dump(include=set(FileOptions.model_fields))
+        return short_hash(self.config.path, options, self._date_column, self._wanted and sorted(self._wanted))
+
+    def recall(self, saved: str | None) -> None:
+        self.archive = Archive(column_key(self._date_column or ""), saved)
+
     def relation(self) -> str:
-        return "psi_file"
+        return self.relation_for(UNDATED)
+
+    def relation_for(self, spans: Sequence[Days] | None) -> str:
+        connection = self.connection
+        select = self._select([] if spans is None else set(self.archive.without_rows_in(spans)))
+        if select not in self._views:
+            connection.execute(f"CREATE TEMP VIEW psi_file_{len(self._views)} AS {select}")
+            self._views[select] = f"psi_file_{len(self._views)}"
+        return self._views[select]
 
     def columns(self, relation: str) -> dict[str, ColumnType]:
         found = super().columns(relation)

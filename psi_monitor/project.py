@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flows.prefect_settings import apply_defaults
+from flows.scheduling.launching import start_early
 from psi_core.config.loading import load_for_reading
 from psi_core.config.periods import parse_day
 from psi_core.config.project import ProjectConfig
@@ -130,6 +131,8 @@ class Project:
         return self._execute(request, monitor, direct=direct)
 
     def _execute(self, request: Request, monitor: str | None, *, direct: bool) -> Run:
+        if not direct:
+            start_early()
         from flows.starting import start_run
 
         config, summary = start_run(self.path, request, _names(monitor), self._now(), direct=direct)
@@ -145,7 +148,9 @@ class Project:
                     entries += listing.with_incidents(history, monitor, judgements, self._now())
         return Records(sorted(entries, key=lambda e: -e.result.psi) if totals else entries, history_row)
 
-    def serve(self, *, port: int = 4200, limit: int = 2, name: str | None = None, replace: bool = False) -> None:
+    def serve(
+        self, *, port: int = 4200, limit: int | None = None, name: str | None = None, replace: bool = False
+    ) -> None:
         """Run each monitor on its schedule, until stopped."""
         from flows.starting import whole_config
 
@@ -520,6 +525,8 @@ class Project:
         direct: bool = True,
     ) -> "BaselineSummary":
         """Fit the next version of these factors; else of those whose settings changed; else of all."""
+        if not direct:
+            start_early()
         from flows.baselines import fit_baselines
         from psi_core.baselines.create import Change
 

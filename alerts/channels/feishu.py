@@ -13,12 +13,6 @@ from alerts.rendering import Draft, Templates
 
 _COLOURS = {"severe": "red", "moderate": "orange", "slight": "yellow", "good": "green"}
 _FIXES = {"19001": CHECK_URL} | dict.fromkeys(["19021", "19022", "19024"], CHECK_SECURITY)
-# A card that mentions an unknown user is refused whole, with this code.
-_BAD_CARD = "11246"
-
-
-class _BadCardError(DeliveryError):
-    pass
 
 
 class Feishu(ChatChannel):
@@ -36,12 +30,13 @@ class Feishu(ChatChannel):
     def send(self, digest: Digest, templates: Templates, *, now: datetime, only: Sequence[str] | None = None) -> None:
         try:
             super().send(digest, templates, now=now)
-        except _BadCardError as error:
-            if not digest.mentions:
+        except DeliveryError as error:
+            # A card is refused whole if it mentions an unknown user, or everyone where the group forbids that.
+            if error.retryable or not digest.mentions:
                 raise
             super().send(digest.model_copy(update={"mentions": ()}), templates, now=now)
             raise DeliveryError(
-                f"It was sent without its mentions. Check the ids under `mentions`. {error}", remaining=()
+                f"It was sent without its mentions. Check whom `mentions` names. {error}", remaining=()
             ) from None
 
     def _compose(self, draft: Draft) -> Post:
@@ -67,8 +62,6 @@ class Feishu(ChatChannel):
         return super()._signed(payload, now)
 
     def _check(self, reply: Reply) -> None:
-        if str(reply.fields.get("code")) == _BAD_CARD:
-            raise _BadCardError(reply.failure().reason)
         # 9499 also stands for a malformed request, so only its words tell.
         throttled = ["11232", "9499"] if "too many request" in reply.text.lower() else ["11232"]
         check_code(reply, "code", temporary=dict.fromkeys(throttled), fixes=_FIXES)

@@ -41,6 +41,11 @@ def monitors_by_schedule(project: ProjectConfig) -> dict[str, list[str]]:
     return groups
 
 
+def runs_at_once(project: ProjectConfig) -> int:
+    """So that no schedule waits for another, nor for a backfill."""
+    return len(monitors_by_schedule(project)) + 1
+
+
 def check_name(name: str, option: str) -> None:
     if not name.strip() or set(name) & set(_NOT_IN_NAMES):
         raise InputError(f"Prefect refuses the name '{name}'. Give {option} one without any of {_NOT_IN_NAMES}.")

@@ -1,9 +1,5 @@
 """Finds the user's Prefect server, or starts one on loopback."""
 
-import atexit
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -15,13 +11,11 @@ from prefect.client.orchestration import get_client
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 
-from flows.console_log import debugging
 from flows.prefect_settings import quiet_console
 from flows.scheduling import access
+from flows.scheduling.launching import SECONDS_TO_STOP, ServerProcess, abandon_early_start, temporary_process
 from psi_core.errors import InputError, PsiError
 from psi_core.redaction import describe, protect
-
-_SECONDS_TO_STOP = 15
 
 
 class NoServerError(PsiError):
@@ -46,6 +40,7 @@ def prefect_server(port: int | None = None) -> Iterator[None]:
     access.exempt_loopback_from_proxies()
     with _prefect_errors(), ExitStack() as stack:
         if url := configured_url():
+            abandon_early_start()
             # It may be the one that `serve` started.
             is_local = urlsplit(url).hostname in access.LOOPBACK
             if is_local and (password := access.chosen_password() or access.stored_password()):
@@ -54,7 +49,7 @@ def prefect_server(port: int | None = None) -> Iterator[None]:
                 )
             _check_reachable(url)
         else:
-            url = _temporary_server() if port is None else stack.enter_context(_local_server(port, "full"))
+            url = _temporary_server() if port is None else stack.enter_context(_full_server(port))
             ours: dict[Any, str] = {
                 settings.PREFECT_API_URL: f"{url}/api",
                 settings.PREFECT_UI_URL: url,
@@ -62,8 +57,8 @@ def prefect_server(port: int | None = None) -> Iterator[None]:
             }
             stack.enter_context(settings.temporary_settings(ours))
             # Logs and task states are sent in the background, and must arrive before the server stops.
-            stack.callback(APILogWorker.drain_all, timeout=_SECONDS_TO_STOP)
-            stack.callback(EventsWorker.drain_all, timeout=_SECONDS_TO_STOP)
+            stack.callback(APILogWorker.drain_all, timeout=SECONDS_TO_STOP)
+            stack.callback(EventsWorker.drain_all, timeout=SECONDS_TO_STOP)
         yield
 
 
@@ -98,37 +93,29 @@ def _temporary_server() -> str:
     ephemeral = settings.get_current_settings().server.ephemeral
     if "enabled" in ephemeral.model_fields_set and not ephemeral.enabled:
         raise InputError("Your Prefect settings forbid a temporary server. Set PREFECT_API_URL, or use --direct.")
-    stack = ExitStack()
-    atexit.register(stack.close)
-    return stack.enter_context(_local_server(0, "temporary"))
+    try:
+        return _serving(temporary_process(), "use --direct")
+    except BaseException:
+        # A later call gets a fresh one.
+        temporary_process().stop()
+        temporary_process.cache_clear()
+        raise
 
 
 @contextmanager
-def _local_server(port: int, kind: str) -> Iterator[str]:
-    process = subprocess.Popen(
-        # -P keeps a `flows` package in the working directory from hiding this one.
-        [sys.executable, "-P", "-m", "flows.scheduling.server_process", str(port), kind],
-        env=os.environ | {"PREFECT_SERVER_API_AUTH_STRING": access.server_password()},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=None if debugging() else subprocess.DEVNULL,
-        text=True,
-        # Ctrl-C must not reach it first: the run that was stopped has yet to record that.
-        start_new_session=True,
-    )
+def _full_server(port: int) -> Iterator[str]:
+    process = ServerProcess(port, "full")
     try:
-        assert process.stdout
-        answer = process.stdout.readline().strip()
-        if not answer.startswith("http://"):
-            fix = "choose another --port" if port else "use --direct"
-            raise NoServerError(
-                f"Prefect's server did not start: {answer or 'see why with --debug'}. "
-                f"Set PREFECT_API_URL to use one that is running, or {fix}."
-            )
-        yield answer
+        yield _serving(process, "choose another --port")
     finally:
-        try:
-            process.communicate(timeout=_SECONDS_TO_STOP)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
-            process.kill()
-            process.wait()
+        process.stop()
+
+
+def _serving(process: ServerProcess, fix: str) -> str:
+    answer = process.serve(access.server_password())
+    if not answer.startswith("http://"):
+        raise NoServerError(
+            f"Prefect's server did not start: {answer or 'see why with --debug'}. "
+            f"Set PREFECT_API_URL to use one that is running, or {fix}."
+        )
+    return answer

@@ -3,9 +3,12 @@
 Prefect's own temporary server will not do: it guesses a port, so that one run can end up on another's
 server; two of them race to migrate a new database; and it outlives a parent that is killed.
 
-Arguments: the port (0 for any), then `full` or `temporary`. It prints one line: its URL, or what went wrong.
+Arguments: the port (0 for any), then `full` or `temporary`. Its password comes on stdin, as a line of JSON.
+It prints one line: its URL, or what went wrong.
 """
 
+import gc
+import json
 import os
 import socket
 import sys
@@ -57,9 +60,16 @@ def _serve(port: int, *, temporary: bool) -> None:
     listener = socket.create_server(("127.0.0.1", port))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     fill_in_settings(url)
+    # What is loaded here lives as long as the process, so looking for garbage in it only costs time.
+    gc.disable()
     from prefect.server.api.server import create_app
 
+    # The imports take seconds, and the parent makes its own meanwhile. If it has gone, this fails.
+    os.environ["PREFECT_SERVER_API_AUTH_STRING"] = json.loads(sys.stdin.readline())
+    refresh_global_settings_context()
     app = create_app(ephemeral=temporary, final=True)
+    gc.freeze()
+    gc.enable()
     server = _Server(
         uvicorn.Config(app, log_level="warning", lifespan="on", timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS)
     )
@@ -76,3 +86,5 @@ if __name__ == "__main__":
     except Exception as error:
         print(describe(error), file=sys.__stdout__, flush=True)
         sys.exit(1)
+    # The server has shut down, and the parent would wait most of a second more for Python to free Prefect's modules.
+    os._exit(0)

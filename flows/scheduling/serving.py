@@ -15,7 +15,7 @@ from prefect.settings import PREFECT_HOME, get_current_settings, temporary_setti
 
 from flows.console_log import debugging, pass_on_log_format
 from flows.scheduling.access import chosen_password, password_file
-from flows.scheduling.deployments import deployments_of, log_schedules, refuse_to_replace_others
+from flows.scheduling.deployments import deployments_of, log_schedules, refuse_to_replace_others, runs_at_once
 from flows.scheduling.server import configured_url, prefect_server, ui_url
 from psi_core.config.project import ProjectConfig
 from psi_core.logs import get_logger
@@ -30,7 +30,7 @@ class _ToOurLog(logging.Handler):
         log.log(record.levelno, "Prefect: %s", record.getMessage())
 
 
-def serve(project: ProjectConfig, path: Path, *, name: str, port: int, limit: int, replace: bool) -> None:
+def serve(project: ProjectConfig, path: Path, *, name: str, port: int, limit: int | None, replace: bool) -> None:
     """Returns after Ctrl-C or SIGTERM, once the flow runs under way have been stopped."""
     pass_on_log_format()
     deployments = deployments_of(project, path, name)
@@ -40,7 +40,7 @@ def serve(project: ProjectConfig, path: Path, *, name: str, port: int, limit: in
             log.info("The server's user:password is in %s.", password_file())
         if not replace:
             refuse_to_replace_others(deployments)
-        _run(project, deployments, limit)
+        _run(project, deployments, limit or runs_at_once(project))
 
 
 def _run(project: ProjectConfig, deployments: Sequence[RunnerDeployment], limit: int) -> None:

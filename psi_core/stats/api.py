@@ -23,6 +23,7 @@ from psi_core.stats.measures import check_epsilon
 from psi_core.stats.numbers import category_name
 from psi_core.stats.result import Result
 from psi_core.stats.spec import BinSpec
+from psi_core.stats.usable import is_named_like_id, reason_to_leave_out
 
 T = TypeVar("T")
 _FORMAT = 1
@@ -201,12 +202,18 @@ def fit(
         if name not in columns:
             raise InputError(f"The baseline has no column '{name}'.{did_you_mean(name, columns)}")
     frozen, unfit = _each_column(
-        lambda name, v: _freeze(v, specs[name], partial(fit_without_people, name, is_listed=is_listed)),
+        lambda name, v: _freeze(v, specs[name], partial(_fit_column, name, is_listed=is_listed)),
         {name: columns[name] for name in specs},
     )
     if not frozen:
         raise InputError(" ".join(["The baseline has no usable column.", *map(": ".join, unfit.items())]))
     return Baseline(frozen, unfit)
+
+
+def _fit_column(name: str, column: Column, spec: BinSpec, *, is_listed: bool) -> tuple[Binning, Counts]:
+    if not is_listed and is_named_like_id(name) and (reason := reason_to_leave_out(name, column)):
+        raise UnfitError(reason)
+    return fit_without_people(name, column, spec, is_listed=is_listed)
 
 
 def _spec(shared: Mapping[str, Any], own: object) -> BinSpec:

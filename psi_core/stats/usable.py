@@ -30,12 +30,16 @@ def holds_dates(column: Column) -> bool:
     return bool(len(names) and rows[dated].sum() >= 0.95 * rows.sum())
 
 
+def is_named_like_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
 def reason_to_leave_out(name: str, column: Column) -> Phrase | None:
     if holds_dates(column):
         return phrase("error.left_out.dates")
     if is_identifying(name, column):
         return phrase("guard.personal")
-    named_like_id = bool(_ID_NAME.search(name))
+    named_like_id = is_named_like_id(name)
     if is_text(column):
         names, rows = category_rows(column)
         unique = len(names) >= _ENOUGH and len(names) > 0.95 * rows.sum()

@@ -13,7 +13,6 @@ from psi_monitor.cli.options import (
 )
 
 log = get_logger(__name__)
-RUNS_AT_ONCE = 2
 
 Name = Annotated[str | None, Parameter(help="The deployments' name; by default, the config file's, such as psi.")]
 Replace = Annotated[bool, Parameter(help="Take over deployments of this name that run another config file.")]
@@ -23,7 +22,7 @@ def serve(
     *,
     config: ConfigFile = DEFAULT_CONFIG,
     port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 4200,
-    limit: Annotated[int, Parameter(validator=validators.Number(gte=1))] = RUNS_AT_ONCE,
+    limit: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     name: Name = None,
     replace: Replace = False,
 ) -> None:
@@ -34,7 +33,7 @@ def serve(
     port
         Where Prefect's server and UI listen on 127.0.0.1, when no server is configured. 0 takes any free port.
     limit
-        How many flow runs may be under way at once.
+        How many flow runs may be under way at once; by default, one more than there are schedules.
     """
     project(config).serve(port=port, limit=limit, name=name, replace=replace)
 
@@ -52,5 +51,6 @@ def deploy(
     deployed = project(config).deploy(pool=pool, name=name, replace=replace)
     log.info(
         f"Deployed {', '.join(deployed)}. Where {config.absolute()} and its environment variables are at hand, "
-        f"start a worker:\n  DO_NOT_TRACK=1 prefect worker start --pool {shlex.quote(pool)} --limit {RUNS_AT_ONCE}"
+        "start a worker, with a limit of one more than the number of schedules:\n"
+        f"  DO_NOT_TRACK=1 prefect worker start --pool {shlex.quote(pool)} --limit 2"
     )

@@ -112,10 +112,18 @@ def test_a_flow_returns_its_summary_and_a_failed_one_carries_it(site):
     site.configure(monitor(), monitor("down", source=down))
     script = f"""
 import httpx
+from pytest import raises
+from websockets import ConnectionClosed
+from websockets.sync.client import connect
 from flows.prefect_flows import daily
 from flows.scheduling.server import configured_url, prefect_server
 with prefect_server():
     assert httpx.post(f"{{configured_url()}}/flows/filter", json={{}}).status_code == 401
+    url = f"ws{{configured_url()[4:]}}/events/out"
+    with connect(url, subprotocols=["prefect"]) as events, raises(ConnectionClosed):
+        events.send('{{"type": "auth", "token": "admin:wrong"}}')
+        assert "auth_success" not in events.recv()
+        events.recv()
     summary = daily({str(site.folder / "psi.yaml")!r}, ["loans"], {day(-2)!r})
     print([str(period) for period in summary.monitors[0].periods], summary.problems)
     try:

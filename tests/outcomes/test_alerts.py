@@ -219,7 +219,7 @@ def test_the_macros_of_the_first_release_still_pass_check(tmp_path):
 def test_a_score_that_ranks_backwards_is_warned_of_and_its_decay_is_still_caught(lender):
     lender.rows["score"] = 1200 - lender.rows.score
     scramble(lender, "score", "59 <= n < 90")
-    assert "score ranks fpd7 backwards" in lender.cli("run", after=45).err
+    assert "score ranks fpd7 backwards" in lender.cli("run", "--direct", after=45).err
     assert lender.run(FEBRUARY) == []
     assert news(lender.run(MARCH)) == [("opened", "ranking", "score")]
 

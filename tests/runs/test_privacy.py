@@ -78,6 +78,11 @@ def test_a_baseline_in_memory_keeps_none_of_their_values(kind):
     assert listed.compare({"x1": values[:150] + [None] * 150})["x1"].severity == "moderate"
 
 
+def test_an_id_of_numbers_in_memory_is_left_out_unless_listed():
+    table = {"loan_id": list(range(300)), "product_id": [1, 2, 3] * 100}
+    assert (list(fit(table).factors), list(fit(table, ["loan_id"]).factors)) == (["product_id"], ["loan_id"])
+
+
 def test_a_stray_phone_in_memory_is_counted_and_not_named():
     before, now = (["app", "web"] * 100 + [f"call {phone}"] * n for phone, n in [(13800138000, 20), (13900139000, 90)])
     baseline = fit({"remark": before})

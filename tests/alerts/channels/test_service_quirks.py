@@ -14,10 +14,11 @@ from tests.support.services import Answer, FakeDingTalk, FakeFeishu
 UNKNOWN_USER = Answer(200, {"code": 11246, "msg": "ErrCode: 100290; ErrMsg: there is an invalid user resource"})
 
 
-def test_feishu_gets_the_alert_without_a_mention_that_it_refuses(lender, alerts):
+@pytest.mark.parametrize(("whom", "answer"), [("ou_gone", UNKNOWN_USER), ("all", Answer(400, {"code": 9499}))])
+def test_feishu_gets_the_alert_without_a_mention_that_it_refuses(lender, alerts, whom, answer):
     with FakeFeishu() as bot:
-        bot.refusal = lambda request: UNKNOWN_USER if b"ou_gone" in request.body else None
-        lender.settings["channels"] = {"bot": bot.config | {"mentions": {"severe": ["ou_gone"]}}}
+        bot.refusal = lambda request: answer if f"<at id={whom}>".encode() in request.body else None
+        lender.settings["channels"] = {"bot": bot.config | {"mentions": {"severe": [whom]}}}
         lender.day(1, age=0.6)
         assert "without its mentions" in lender.summary.problems[0]
         assert ["age" in text for text in bot.texts] == [True]

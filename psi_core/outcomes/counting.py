@@ -16,7 +16,7 @@ from psi_core.outcomes.ranking import ScoredRows
 from psi_core.stats.bins import Counts
 from psi_core.stats.performance import OutcomeCounts, Ranking
 from psi_core.stats.segments import MISSING_SEGMENT, POOLED_SEGMENT, TOTAL, Segment
-from psi_core.warehouse.counting import Slice, Wanted, count
+from psi_core.warehouse.counting import Slice, Split, Wanted, count
 from psi_core.warehouse.narrowing import narrowed
 from psi_core.warehouse.source import Source, Spans
 
@@ -45,7 +45,7 @@ def count_rows(monitor: Monitor, rows: Labelled, versions: Sequence[BaselineVers
     for name in wanted.keys() - failed:
         counts = _by_outcome(counted.counts.get(name, {}), segments)
         if (model := monitor.model_scored_by(name)) and wanted[name].binning.kind == "numeric":
-            counts = rows.retrying(partial(_with_ranking, rows, model, wanted[name], counts))
+            counts = rows.retrying(partial(_with_ranking, rows, model, wanted[name], counts, counted.splits))
         found[name] = counts
     return found
 
@@ -63,7 +63,7 @@ def _by_outcome(slices: Mapping[Slice, Counts], known: Mapping[str, Mapping[str,
 
 
 def _with_ranking(
-    rows: Labelled, model: ModelConfig, score: Wanted, counts: Mapping[Slice, OutcomeCounts]
+    rows: Labelled, model: ModelConfig, score: Wanted, counts: Mapping[Slice, OutcomeCounts], splits: Sequence[Split]
 ) -> dict[Slice, OutcomeCounts]:
     by_column: dict[str, set[Segment]] = defaultdict(set)
     for _, segment in counts:
@@ -71,8 +71,9 @@ def _with_ranking(
     rankings: dict[Slice, Ranking] = {}
     means: dict[Slice, tuple[float | None, ...]] = {}
     known = sum(n.known for (_, segment), n in counts.items() if segment == TOTAL)
-    for segments in by_column.values():
-        scored = ScoredRows(rows, score.column, score.binning, sorted(segments))
+    for column, segments in by_column.items():
+        split = next((each for each in splits if each.column == column), None)
+        scored = ScoredRows(rows, score.column, score.binning, sorted(segments), split)
         rankings |= scored.rankings(known, higher_is_safer=model.higher_is_safer)
         if model.probability:
             means |= scored.means()

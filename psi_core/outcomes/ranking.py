@@ -11,8 +11,8 @@ from psi_core.stats.bins import Binning
 from psi_core.stats.grid import Grid
 from psi_core.stats.performance import Ranking
 from psi_core.stats.precision import Reach
-from psi_core.stats.segments import MISSING_SEGMENT, POOLED_SEGMENT, TOTAL, Segment, segment_value
-from psi_core.warehouse.counting import Slice
+from psi_core.stats.segments import POOLED_SEGMENT, Segment
+from psi_core.warehouse.counting import Slice, Split
 
 _BY_SLICE = "PARTITION BY psi_cohort, psi_segment"
 _SO_FAR = f"{_BY_SLICE} ORDER BY psi_level ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
@@ -24,9 +24,11 @@ _MOST_MERGED = 0.0015
 
 
 class ScoredRows:
-    """The rows that have an outcome and a score that is no sentinel. `segments` are one column's, or the total."""
+    """The rows that have an outcome and a score that is no sentinel. `segments` are the split's, or the total."""
 
-    def __init__(self, rows: Labelled, column: str, binning: Binning, segments: Sequence[Segment]) -> None:
+    def __init__(
+        self, rows: Labelled, column: str, binning: Binning, segments: Sequence[Segment], split: Split | None
+    ) -> None:
         self._rows, self._binning = rows, binning
         self._segments = list(dict.fromkeys([*segments, Segment(segments[0].column, POOLED_SEGMENT)]))
         number = rows.column(column).number()
@@ -34,22 +36,19 @@ class ScoredRows:
         sentinels = [self._score.within(Reach(value, value)) for value in sentinels_of(binning)]
         unwanted = " OR ".join([self._score.missing(), f"psi_outcome = {UNKNOWN}", *sentinels])
         selected = (
-            f"{rows.cohort} AS psi_cohort, {self._segment_number()} AS psi_segment,"
+            f"{rows.cohort} AS psi_cohort, {self._segment_number(split)} AS psi_segment,"
             f" {number.sql} AS psi_score, {rows.labels.sql} AS psi_outcome"
         )
         self._from = f"FROM (SELECT {selected} {rows.rest(None)}) psi_rows WHERE NOT ({unwanted})"
 
-    def _segment_number(self) -> str:
-        if self._segments[0] == TOTAL:
+    def _segment_number(self, split: Split | None) -> str:
+        """Rows are matched to segments by the same SQL that counted them."""
+        if split is None:
             return "0"
-        column = self._rows.column(self._segments[0].column).category()
-        whens = [
-            f"WHEN {column.missing() if key == MISSING_SEGMENT else column.equals(segment_value(key))} THEN {i}"
-            for i, (_, key) in enumerate(self._segments)
-            if key != POOLED_SEGMENT
-        ]
-        pooled = [key for _, key in self._segments].index(POOLED_SEGMENT)
-        return f"CASE {' '.join(whens)} ELSE {pooled} END" if whens else str(pooled)
+        places = {segment: i for i, segment in enumerate(self._segments)}
+        whens = [f"WHEN {n} THEN {places[segment]}" for n, segment in split.segments.items() if segment in places]
+        pooled = places[Segment(split.column, POOLED_SEGMENT)]
+        return f"CASE ({split.sql}) {' '.join(whens)} ELSE {pooled} END" if whens else str(pooled)
 
     def rankings(self, known: int, *, higher_is_safer: bool) -> dict[Slice, Ranking]:
         """`known` is about how many rows there are. Sorting millions of distinct scores is slow, so near ones tie."""

@@ -52,10 +52,11 @@ class Counted:
     counts: dict[str, dict[Slice, Counts]] = field(default_factory=dict)
     """By factor, then by the span's position and the segment. What has no rows is absent."""
     failures: list[Failure] = field(default_factory=list)
+    splits: "list[Split]" = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class _Split:
+class Split:
     """A segment column: the SQL that numbers its values, and which of them each span names."""
 
     column: str
@@ -68,6 +69,12 @@ class _Split:
         if value in self.named[position]:
             return Segment(self.column, segment_key(value))
         return Segment(self.column, MISSING_SEGMENT if number == _MISSING else POOLED_SEGMENT)
+
+    @property
+    def segments(self) -> dict[int, Segment]:
+        """By the number that `sql` gives their rows. The pooled rest is left out."""
+        named = {i: Segment(self.column, segment_key(value)) for i, value in enumerate(self.values, _FIRST_NAMED)}
+        return {_MISSING: Segment(self.column, MISSING_SEGMENT), **named}
 
 
 def count(
@@ -101,18 +108,15 @@ def _count(
             reasons[name] = error.reason
     if segments or not targets:
         counted.rows = volumes(source, spans)
-    splits = []
-    # Outcomes are counted without a baseline's counts, and ranked by each segment's exact spelling.
-    respell = any(wanted.baseline for wanted in factors.values())
     for column_name, baseline in segments.items():
         try:
-            splits.append(_split(source, spans, column_name, counted.rows, baseline, respell=respell))
+            counted.splits.append(_split(source, spans, column_name, counted.rows, baseline))
         except (UnavailableError, TimedOutError):
             raise
         except (InputError, WarehouseError) as error:
             counted.failures.append(Failure("segment", column_name, error.reason))
 
-    for together in _passes(splits):
+    for together in _passes(counted.splits):
         keys = [position, *(split.sql for split in together)]
         for batch in batches(source, targets):
             ask = partial(_count_some, source, spans, keys, batch)
@@ -131,10 +135,8 @@ def _count_some(source: Source, spans: Spans, keys: list[str], batch: dict[str, 
     return count_groups(source, spans, keys, {name: batch[name] for name in names})
 
 
-def _split(
-    source: Source, spans: Spans, name: str, rows: list[int], baseline: Mapping[str, int] | None, *, respell: bool
-) -> _Split:
-    known = baseline if baseline and respell else {}
+def _split(source: Source, spans: Spans, name: str, rows: list[int], baseline: Mapping[str, int] | None) -> Split:
+    known = baseline or {}
     frequent = frequent_values(source, spans, source.column(name), MAX_SEGMENTS)
     seen = {value for values in frequent for value in values}
     if identify_people(
@@ -150,11 +152,11 @@ def _split(
         for value, reach in category_reaches(known).items():
             if value in values:
                 whens += f" WHEN {source.column(name).number().within(reach)} THEN {values.index(value) + _FIRST_NAMED}"
-    return _Split(name, f"CASE WHEN {column.missing()} THEN {_MISSING}{whens} ELSE {_POOLED} END", values, named)
+    return Split(name, f"CASE WHEN {column.missing()} THEN {_MISSING}{whens} ELSE {_POOLED} END", values, named)
 
 
-def _passes(splits: list[_Split]) -> list[list[_Split]]:
-    passes: list[list[_Split]] = [[]]
+def _passes(splits: list[Split]) -> list[list[Split]]:
+    passes: list[list[Split]] = [[]]
     for split in splits:
         if passes[-1] and prod(len(s.values) + _FIRST_NAMED for s in [*passes[-1], split]) > _MAX_COMBINATIONS:
             passes.append([])
@@ -162,7 +164,7 @@ def _passes(splits: list[_Split]) -> list[list[_Split]]:
     return passes
 
 
-def _add(counted: Counted, grouped: Grouped, splits: list[_Split], targets: Mapping[str, Target], size: int) -> None:
+def _add(counted: Counted, grouped: Grouped, splits: list[Split], targets: Mapping[str, Target], size: int) -> None:
     """Fold groups, which cross every segment column, into totals and single segments."""
     positions = grouped.keys[:, 0]
     rows = _summed(grouped.rows, positions, size).tolist()

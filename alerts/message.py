@@ -124,6 +124,11 @@ class Notice(Content):
     """For an incident of an outcome: the cohort's figures, in a sentence."""
 
     @property
+    def values_may_be_rare(self) -> bool:
+        """The baseline has rows outside its categories too, so `new_values` may only have been rare in it."""
+        return any(move.kind == "other" and move.baseline_share for move in self.bins)
+
+    @property
     def has_ended(self) -> bool:
         return self.event in get_args(Ending)
 

@@ -8,6 +8,7 @@ from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError, did_you_mean
 from psi_core.explain import Explanation, explain, explain_window
+from psi_core.explain.cohorts import latest_cohorts
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import read_incidents
@@ -73,7 +74,7 @@ def _explain_period(
         deciding=next((j for j in others if j.result.segment == TOTAL and j.alerts), None),
         incidents=read_incidents(history, monitor, now, closed_since=period, factor=factor),
         versions=read_baselines(history, monitor.name, [factor])[factor],
-        cohorts=judge_cohorts(monitor, read_outcomes(history, monitor, segments=False)),
+        cohorts=latest_cohorts(monitor, history, factor, period),
         segments=[judgement.result for judgement in judgements],
     )
 

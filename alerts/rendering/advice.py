@@ -30,7 +30,7 @@ def action_for(notice: Notice) -> str | None:
     if notice.findings:
         return _FOR_CHECK[notice.findings[0].check]
     if notice.new_values:
-        return "new_values"
+        return "rare_values" if notice.values_may_be_rare else "new_values"
     if notice.is_score:
         return "score"
     return "severe" if notice.severity == "severe" else "moderate"

@@ -100,7 +100,8 @@ def _entry(notice: Notice, words: Any, *, placed: bool) -> Entry:
             points.append(words.since_notice(changes))
         points += [words.finding(finding) for finding in notice.findings[:_FINDINGS]]
         if notice.new_values:
-            points.append(words.new_values(sorted(notice.new_values.items(), key=lambda pair: -pair[1])))
+            named = words.rare_values if notice.values_may_be_rare else words.new_values
+            points.append(named(sorted(notice.new_values.items(), key=lambda pair: -pair[1])))
         # How it differs from the baseline was in an earlier notice, so one bin recalls it.
         top = ranked[: 1 if changes or notice.event == "ongoing" else _RANKED_BINS]
         points += [words.bin(notice, move) for move in top if move.drift_share >= _LEAST_DRIFT_SHARE]

@@ -9,7 +9,7 @@ from psi_core.explain.usual import usual_range
 from psi_core.stats.causes import SegmentPart
 from psi_core.stats.labels import RARE_VALUE
 from psi_core.stats.result import BinResult, Result
-from psi_core.stats.segments import Segment
+from psi_core.stats.segments import POOLED_SEGMENT, Segment
 from psi_core.stats.severity import AlertRule
 from psi_core.verdicts.judge import Judged
 from psi_core.windows.sums import WindowResult, reference_segments
@@ -205,8 +205,10 @@ def _accounts(e: Explanation, cause: Cause) -> Iterator[_Account]:
     if cause.mix >= _MUCH * psi:
         known, share = reference_segments(e.result)[cause.column], min(part.mix, cause.mix, psi) / psi
         steady = not any(_has_shifted(r, e.judgement.rule) for key, r in cause.results.items() if key in known)
+        # A value that had no name of its own may have been among the pooled ones.
+        grew = "explain.mix_emerged" if POOLED_SEGMENT in known and part.segment not in known else "explain.mix_grew"
         sentence = phrase(
-            "explain.mix_grew" if part.current_share > part.baseline_share else "explain.mix_shrank",
+            grew if part.current_share > part.baseline_share else "explain.mix_shrank",
             share=share,
             segment=name(part),
             before=part.baseline_share,

@@ -6,15 +6,14 @@ from datetime import datetime
 
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError
+from psi_core.explain.cohorts import latest_cohorts
 from psi_core.explain.explanation import Drift, Explanation, explain, find_drift
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import read_incidents
 from psi_core.history.results import StoredResult
-from psi_core.outcomes.figures import read_outcomes
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.verdicts.judge import Judge
-from psi_core.verdicts.outcomes import judge_cohorts
 from psi_core.windows.reading import compare, judge_windows, read_window, why_not
 from psi_core.windows.sums import WindowResult, against_baseline, against_window, of_segment
 from psi_core.windows.window import Window
@@ -44,7 +43,7 @@ def explain_window(
     judging = Judge(monitor, history, last)
     (judgement,) = judge_windows(judging, [result])
     segments = [r for r in sums if segment == TOTAL and r.version.version == result.version.version]
-    cohorts = judge_cohorts(monitor, read_outcomes(history, monitor, segments=False)) if segment == TOTAL else []
+    cohorts = latest_cohorts(monitor, history, factor, last) if segment == TOTAL else []
     explanation = explain(
         monitor,
         history,

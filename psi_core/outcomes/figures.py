@@ -153,6 +153,7 @@ def read_outcomes(
     monitor: Monitor,
     *,
     factors: Collection[str] | None = None,
+    cohorts: Collection[date] | None = None,
     segments: bool = True,
     up_to: Mapping[str, int] | None = None,
 ) -> list[CohortResult]:
@@ -163,8 +164,9 @@ def read_outcomes(
     if not monitor.config.outcomes:
         return []
     versions, results = read_baselines(history, monitor.name, factors), []
+    wanted = None if cohorts is None else [BASELINE_COHORT, *cohorts]
     for outcome in monitor.config.outcomes:
-        records = read_cohorts(history, monitor.name, outcome, factors=factors, segments=segments)
+        records = read_cohorts(history, monitor.name, outcome, cohorts=wanted, factors=factors, segments=segments)
         if up_to is not None:
             records = [record for record in records if record.version <= up_to.get(record.factor, 0)]
         baselines = {(r.factor, r.version): r for r in records if r.cohort == BASELINE_COHORT}

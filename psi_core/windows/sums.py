@@ -38,8 +38,9 @@ class Coverage:
 
     @property
     def in_words(self) -> Phrase:
-        expected = phrase(f"explain.count.{self.calendar.length}", count=self.expected)
-        return expected if self.is_whole else phrase("explain.some_of", some=len(self.periods), all=expected)
+        if self.is_whole:
+            return phrase(f"explain.count.{self.calendar.length}", count=self.expected)
+        return phrase(f"explain.some.{self.calendar.length}", some=len(self.periods), all=self.expected)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -161,22 +162,19 @@ def against_window(
     ]
 
 
-def _by_bins(results: Iterable[StoredResult]) -> dict[tuple[Bin, ...], dict[Segment, list[StoredResult]]]:
+def _by_bins(results: Sequence[StoredResult]) -> dict[tuple[Bin, ...], dict[Segment, list[StoredResult]]]:
     """Versions with the same bins can be added up. Each period counts once, on the newest of them."""
-    by_version: dict[int, list[StoredResult]] = {}
-    for r in results:
-        by_version.setdefault(r.version.version, []).append(r)
-    by_period: dict[tuple[Bin, ...], dict[date, list[StoredResult]]] = {}
-    for _, alike in sorted(by_version.items()):
-        periods: dict[date, list[StoredResult]] = {}
-        for r in alike:
-            periods.setdefault(r.period, []).append(r)
-        by_period.setdefault(alike[0].binning.bins, {}).update(periods)
-    found: dict[tuple[Bin, ...], dict[Segment, list[StoredResult]]] = {bins: {} for bins in by_period}
-    for bins, periods in by_period.items():
-        for period in sorted(periods):
-            for r in periods[period]:
-                found[bins].setdefault(r.segment, []).append(r)
+    alike: dict[tuple[Bin, ...], set[int]] = {}
+    for number, bins in sorted({r.version.version: r.binning.bins for r in results}.items()):
+        alike.setdefault(bins, set()).add(number)
+    found: dict[tuple[Bin, ...], dict[Segment, list[StoredResult]]] = {}
+    for bins, numbers in alike.items():
+        own = [r for r in results if r.version.version in numbers]
+        newest = dict(sorted((r.period, r.version.version) for r in own))
+        segments = found[bins] = {}
+        for r in own:
+            if r.version.version == newest[r.period]:
+                segments.setdefault(r.segment, []).append(r)
     return found
 
 

@@ -179,6 +179,14 @@ def test_an_unseen_category_is_named(new_lender):
     assert "new value c (50 rows)" in lender.text
 
 
+def test_a_value_that_was_rare_in_the_baseline_is_not_called_new(new_lender):
+    lender, common = new_lender(factors=["shop"], rows=1020), [f"s{n}" for n in range(50)] * 20
+    lender.load(0, shop=common + ["tail"] * 10 + ["end"] * 10)
+    lender.day(1, shop=common[:500] + ["tail"] * 520)
+    assert "Rare or absent in the baseline: tail (520 rows)" in lender.text
+    assert "new value" not in lender.text
+
+
 def test_a_value_that_fewer_than_ten_rows_share_is_never_named(new_lender):
     lender = new_lender(factors=["employer", "flag"], rows=100)
     lender.monitor |= {"segments": ["channel"], "alerts": {"segments": True, "min_rows": 1}}

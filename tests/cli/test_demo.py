@@ -4,6 +4,9 @@ import sys
 
 import pytest
 
+from psi_core.config.periods import DAY
+from psi_monitor import Project
+from psi_monitor.demo import lender
 from tests.support.cli import psi_monitor
 
 
@@ -29,6 +32,22 @@ def test_all_five_stories_arrive_by_webhook_and_email(demo):
         assert story in mails
     assert "4 webhook posts and 4 emails" in ran.out
     assert (folder / "report" / "index.html").stat().st_size > 10_000
+
+
+def test_the_fraud_leaves_the_scores_psi_stable_and_shows_in_its_ks(demo):
+    folder, ran = demo
+    project = Project(folder / "psi.yaml")
+    first = project.results("score", totals=True)[0].result.period - lender.BASELINE_DAYS * DAY
+    begins, shows = (first + number * DAY for number in (lender.FRAUD_BEGINS, lender.FRAUD_SHOWS))
+    assert project.diff("baseline", f"{begins}..{shows}", factor="score")[0].verdict == "stable"
+    ripe = [j for j in project.outcomes("score", totals=True) if j.result.mature]
+    before = [j for j in ripe if j.result.cohort + 7 * DAY <= begins]
+    after = [j for j in ripe if j.result.cohort >= begins]
+    assert ({j.verdict for j in before}, {j.verdict for j in after}) == ({"holds"}, {"ranking_decayed"})
+    assert max(j.result.counts.ranking.ks for j in after) < min(j.result.counts.ranking.ks for j in before)
+    chapter = next(text for text in ran.out.split("━━") if "Fraudsters" in text)
+    assert "ranking decayed" in chapter
+    assert "score drift" not in chapter
 
 
 def test_the_config_that_is_left_works(demo, tmp_path):

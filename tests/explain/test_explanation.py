@@ -42,6 +42,15 @@ def test_the_parts_still_sum_to_the_psi_with_a_pooled_tail(site):
     assert cause["mix"] + cause["within"] == pytest.approx(result["psi"])
 
 
+def test_a_segment_from_the_baselines_pooled_tail_did_not_grow_from_nothing(site):
+    site.monitor["segments"] = ["channel"]
+    site.load(*range(BASELINE_DAYS), channels=[*(f"shop {n}" for n in list(range(40)) * 2), "tail"])
+    site.load(10, rows=3000, channels=[*(f"shop {n}" for n in range(40)), *["tail"] * 20])
+    site.sql(f"UPDATE loans SET age = 20 WHERE channel = 'tail' AND dt = '{day(10)}'")
+    site.run(10)
+    assert "channel=tail, which was rare or absent before, growing to 33%" in explained(site)
+
+
 def test_an_old_result_is_explained_though_the_points_are_for_newer_bins(site):
     site.load(10, 11, older=10)
     site.run(10)

@@ -107,6 +107,36 @@ def test_features_in_json_have_outcomes_on_a_models_own_rows(lender):
     assert february(lender, 70) == pytest.approx(expected)
 
 
+def test_a_segment_keeps_its_outcomes_when_its_column_changes_type(lender):
+    lender.rows["repeat"] = (lender.rows.id % 2).astype(int)
+    lender.monitor["segments"] = ["repeat"]
+    lender.run(69)
+
+    def february():
+        rows = lender.at(69).outcomes("score", start=FEBRUARY, end=FEBRUARY).rows()
+        return {row["segment"]: (row["known"], row["bads"], round(row["auc"], 9)) for row in rows}
+
+    lender.at(69).backfill("2026-02-01", "2026-02-01")
+    as_numbers = february()
+    lender.rows["repeat"] = lender.rows["repeat"].astype(bool)
+    assert lender.at(69).backfill("2026-02-01", "2026-02-01", force=True).ok
+    assert set(as_numbers) == {"", "repeat=0", "repeat=1"}
+    assert february() == as_numbers
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_an_explanation_quotes_the_verdicts_of_the_whole_cohort(lender, has_model):
+    lender.settings["models"] = lender.settings["models"] if has_model else []
+    lender.change("debt", "n > 30", lambda debt: -debt)
+    project = lender.at(69)
+    project.backfill("2026-02-01", "2026-02-28")
+    whole = {j.result.factor: j for j in project.outcomes(totals=True)}
+    assert whole["debt"].has_problem
+    for factor, judgement in whole.items():
+        (quoted,) = project.explain(factor).explanation.outcomes
+        assert (quoted.verdict, quoted.readings) == (judgement.verdict, judgement.readings)
+
+
 def test_erasing_a_segment_column_takes_its_outcomes_too(lender):
     lender.monitor["segments"] = ["product"]
     lender.run(40)

@@ -60,6 +60,8 @@ ending.began_worst: [". It began on {since} and was {severity} at worst.", "。�
 move: ["{label} bin: {change} of rows", "{label}分箱占比 {change}"]
 since_notice: ["Since the last notice · {changes}", "较上次通知，{changes}"]
 new_values: ["Not in the baseline's bins: {values}", "出现新取值：{values}"]
+rare_values: ["Rare or absent in the baseline: {values}", "基准期很少或未出现的取值：{values}"]
+rare_value: ["{value} ({rows})", "{value}（{rows}）"]
 new_value: ["new value {value} ({rows})", "{value}（{rows}）"]
 factors: ["Factors: {names}", "涉及因子：{names}"]
 approval: ["Score pass rate at cutoff {cutoff:number}: {change}", "按切分点 {cutoff:number} 计，评分通过率 {change}"]
@@ -75,6 +77,7 @@ action.moderate:
   - Ask whether a campaign, channel or policy changed, and watch the next periods. If the shift is expected, record it with psi-monitor alerts accept.
   - 确认近期是否有营销活动、渠道或策略调整，并持续观察；若属预期变化，可用 psi-monitor alerts accept 登记。
 action.score: ["Check the approval rate and the cutoff, and find which input factors moved the score.", 核对通过率和切分点，并排查是哪些入模因子带动了评分变化。]
+action.rare_values: ["Ask the data owner why these values have grown, and check how the models score them.", 向数据方确认这些取值增多的原因，并检查模型如何对其打分。]
 action.new_values: ["Ask the data owner what the new values mean, and check how the models score them.", 向数据方确认新取值的含义，并检查模型如何对其打分。]
 action.feed: ["Check the upstream feed or vendor first. Until it is repaired, models score these rows as missing.", 优先排查上游数据源或三方接口；修复前，模型会按缺失值对这些样本打分。]
 action.encoding: ["Ask the data owner whether a default value or a format changed, and check how the models treat these values.", 向数据方确认默认值或字段格式是否变更，并检查模型如何处理这些取值。]

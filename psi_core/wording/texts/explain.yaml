@@ -32,6 +32,9 @@ replaced:
 mix_grew:
   - "{share:percent} of {factor}'s drift comes from {segment} growing from {before:percent} to {now:percent} of rows{rest}."
   - "{factor} 的漂移有 {share:percent} 来自 {segment} 占比由 {before:percent} 升至 {now:percent}{rest}。"
+mix_emerged:
+  - "{share:percent} of {factor}'s drift comes from {segment}, which was rare or absent before, growing to {now:percent} of rows{rest}."
+  - "{factor} 的漂移有 {share:percent} 来自此前很少或未出现的 {segment} 占比升至 {now:percent}{rest}。"
 mix_shrank:
   - "{share:percent} of {factor}'s drift comes from {segment} shrinking from {before:percent} to {now:percent} of rows{rest}."
   - "{factor} 的漂移有 {share:percent} 来自 {segment} 占比由 {before:percent} 降至 {now:percent}{rest}。"
@@ -78,7 +81,9 @@ more_segment_incidents:
 count.day: [{one: "{count} day", other: "{count} days"}, "{count} 天"]
 count.week: [{one: "{count} week", other: "{count} weeks"}, "{count} 周"]
 count.month: [{one: "{count} month", other: "{count} months"}, "{count} 个月"]
-some_of: ["{some} of {all}", "{all}中的 {some} 期"]
+some.day: ["{some} of {all} days", "{all} 天中的 {some} 天"]
+some.week: ["{some} of {all} weeks", "{all} 周中的 {some} 周"]
+some.month: ["{some} of {all} months", "{all} 个月中的 {some} 个月"]
 coverage: ["The counts for {window} are of {periods}, from {days}.", "{window} 的计数涵盖 {periods}（{days}）。"]
 other_version:
   - "The periods from {days} were counted on baseline version {version}, and have a PSI of {psi:psi} against it."

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from alerts.channels.base import DeliveryError, quoted
 from psi_core.deadline import within
+from psi_core.errors import PsiError
 
 T = TypeVar("T")
 Watch = Callable[[socket.socket], None]
@@ -44,7 +45,8 @@ def run_exchange(limit: timedelta, exchange: Callable[[Watch], T]) -> T:
 def _failure(error: BaseException, seconds: float) -> DeliveryError:
     if isinstance(error, DeliveryError):
         return DeliveryError(error.reason, retryable=error.retryable, remaining=error.remaining)
-    while cause := error.__cause__ or error.__context__:
+    # One of our own errors is what the message was about, not why it failed.
+    while (cause := error.__cause__ or error.__context__) and not isinstance(cause, PsiError):
         error = cause
     if isinstance(error, TimeoutError):
         return DeliveryError(f"No complete reply within {seconds:g} seconds.", retryable=True)

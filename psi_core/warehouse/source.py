@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import date
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import tenacity
 
+from psi_core.caching import cached_property
 from psi_core.config.factors import Expression
 from psi_core.config.periods import Calendar, Days
 from psi_core.config.source import SourceConfig

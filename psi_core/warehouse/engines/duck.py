@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -12,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 
+from psi_core.caching import cached_property
 from psi_core.config.periods import Days
 from psi_core.config.source import FileOptions, SourceConfig
 from psi_core.errors import InputError

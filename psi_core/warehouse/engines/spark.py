@@ -10,10 +10,10 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from psi_core.caching import cached_property
 from psi_core.deadline import within
 from psi_core.logs import get_logger
 from psi_core.redaction import protect

@@ -205,6 +205,22 @@ def test_a_config_without_models_and_a_quarter(lender):
     assert line(book["1.5 Outcomes"], "2026-02")[0] == "holds"
 
 
+def test_a_model_that_was_launched_later_is_left_out(lender):
+    later = {"name": "challenger", "score": "xgb", "baseline": {"start": "2026-05-01", "end": "2026-05-10"}}
+    config = lender.write("later.yaml", lender.settings | {"models": [*lender.settings["models"], later]})
+    april, may = (sheets(Project(config).pack(month, lender.folder / "later.xlsx")) for month in ("2026-04", "2026-05"))
+    assert "challenger" not in str(april)
+    assert line(may["Summary"], "2")[:2] == ["challenger", "Not assessed"]
+
+
+def test_outcomes_that_take_long_are_said_to_be_unripe(lender):
+    monitor = lender.settings["monitors"][0]
+    slow = monitor | {"outcomes": [monitor["outcomes"][0] | {"matures": "365d"}]}
+    config = lender.write("slow.yaml", lender.settings | {"monitors": [slow]})
+    book = sheets(Project(config).pack("2026-04", lender.folder / "slow.xlsx"))
+    assert book["1.6 Outcomes"][-1][0].startswith("No cohort was ripe on fpd")
+
+
 @pytest.mark.parametrize(
     ("window", "name", "options", "said"),
     [

@@ -104,7 +104,8 @@ def _summary(pack: Pack, found: Sequence[Sequence[Finding]], chapters: Sequence[
     if main := _main_findings(pack.subjects, found):
         blocks.append(main)
     rest = [phrase("pack.chapter", number=n, title=chapter.title) for n, chapter in enumerate(chapters, 1)][len(rows) :]
-    blocks.append(Points("", [phrase("pack.contents", rest=rest)]))
+    if len(rows) < _SUMMARY_LINES:
+        blocks.append(Points("", [phrase("pack.contents", rest=rest)]))
     return Chapter(phrase("pack.summary"), [Section(phrase("pack.summary"), blocks)], phrase("pack.names", names=tally))
 
 

@@ -6,7 +6,7 @@ from psi_core.config.periods import DAY
 from psi_core.outcomes.figures import CohortResult
 from psi_core.report.outcomes import OutcomeTables, outcome_tables
 from psi_core.report.pack import cells
-from psi_core.report.pack.document import Block, Cell, Column, Figure, Figures, Line, Section, Table
+from psi_core.report.pack.document import Block, Cell, Column, Figure, Figures, Line, Points, Section, Table
 from psi_core.report.pack.figures import Subject
 from psi_core.stats.performance import Ranking
 from psi_core.verdicts.outcomes import OutcomeJudgement
@@ -26,13 +26,25 @@ def cohort_sections(subject: Subject) -> Iterator[Section]:
         has_lead = subject.model.score in tables.series if subject.model else not subject.of.monitor.models
         if has_lead:
             series = list(tables.series[subject.model.score].values()) if subject.model else tables.leads[0]
-            blocks += [_by_cohort(subject, series), Figures(list(_charts(series)))]
-            if latest := tables.latest(series):
-                blocks.append(_by_band(subject, latest.result))
+            blocks += _lead(subject, series, tables.latest(series))
         if tables.ripe:
             blocks.append(_ivs(subject, tables))
         if blocks:
             yield Section(phrase("outcome.title"), blocks)
+
+
+def _lead(subject: Subject, series: Sequence[OutcomeJudgement], latest: OutcomeJudgement | None) -> Iterator[Block]:
+    """The score's figures or, without a score, the strongest factor's."""
+    if not any(judgement.result.mature or judgement.result.baseline for judgement in series):
+        outcome = series[0].result.outcome
+        yield Points(
+            phrase("outcome.title"), [phrase("pack.none_ripe", outcome=outcome.name, days=outcome.matures.days)]
+        )
+        return
+    yield _by_cohort(subject, series)
+    yield Figures(list(_charts(series)))
+    if latest:
+        yield _by_band(subject, latest.result)
 
 
 def _heading(key: str) -> Phrase:

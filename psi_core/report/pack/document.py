@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import accumulate, pairwise
 from typing import ClassVar, Literal
 
 from psi_core.report.charts import Chart, Guide, Series, share_chart, time_chart
@@ -60,10 +61,11 @@ class Table:
     def without_empty_columns(self) -> "Table":
         """The other columns widen to fill the page."""
         kept = [i for i in range(len(self.columns)) if any(row[i].value is not None for row in self.rows)]
-        columns = [self.columns[i] for i in kept]
-        spare = (PAGE_WIDTH - sum(column.width for column in columns)) // len(columns)
-        columns = [replace(column, width=column.width + spare) for column in columns]
-        columns[-1] = replace(columns[-1], width=PAGE_WIDTH - sum(column.width for column in columns[:-1]))
+        edges = list(accumulate((self.columns[i].width for i in kept), initial=0))
+        edges = [round(edge * PAGE_WIDTH / edges[-1]) for edge in edges]
+        columns = [
+            replace(self.columns[i], width=right - left) for i, (left, right) in zip(kept, pairwise(edges), strict=True)
+        ]
         return replace(self, columns=columns, rows=[[row[i] for i in kept] for row in self.rows])
 
 

@@ -159,7 +159,9 @@ def _subjects(of: MonitorFigures) -> list[Subject]:
         listed = of.monitor.inputs_of(model)
         # Imported points name a model's factors where the config does not.
         inputs = [f for f in of.factors.values() if f.name in listed or (not listed and _has_points(of, f, model))]
-        subjects.append(Subject(of, model, [factor for factor in inputs if factor.name != model.score]))
+        launch = model.baseline and model.baseline.start
+        if model.score in of.factors or not (launch and launch > of.window.last):
+            subjects.append(Subject(of, model, [factor for factor in inputs if factor.name != model.score]))
     taken = {name for subject in subjects for name in subject.names}
     rest = [factor for factor in of.factors.values() if factor.name not in taken]
     return [*subjects, Subject(of, None, rest)] if rest or not subjects else subjects

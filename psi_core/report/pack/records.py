@@ -25,7 +25,10 @@ def incident_sections(pack: Pack) -> Iterator[Section]:
         Column(phrase("pack.state_on", day=pack.window.last), 26, is_text=True),
     ]
     rows = [_incident_row(*found[number], len(pack.monitors) > 1) for number in sorted(found)]
-    table = Table("", columns, rows).without_empty_columns() if rows else Points("", [phrase("report.no_incidents")])
+    notes = [] if pack.actions else [phrase("pack.no_actions")]
+    table = (
+        Table("", columns, rows, notes).without_empty_columns() if rows else Points("", [phrase("pack.no_incidents")])
+    )
     yield Section(phrase("report.incidents"), [table])
     columns = [
         Column(phrase("pack.when"), 18, is_text=True),
@@ -38,8 +41,6 @@ def incident_sections(pack: Pack) -> Iterator[Section]:
         yield Section(
             phrase("pack.actions"), [Table(phrase("pack.actions"), columns, list(map(_action_row, pack.actions)))]
         )
-    elif rows:
-        yield Section(phrase("pack.actions"), [Points(phrase("pack.actions"), [phrase("pack.no_actions")])])
 
 
 def _state(state: str, until: date | str | None) -> Text:

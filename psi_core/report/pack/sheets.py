@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -143,7 +143,9 @@ class _Page:
         name = _NOT_IN_A_SHEET_NAME.sub(" ", f"{number} {self._worded(section.name)}").strip()
         self._sheet = book.workbook.add_worksheet(name[:_LONGEST_SHEET_NAME].strip())
         tables = [block for block in section.blocks if isinstance(block, Table)]
-        self._edges = sorted({0, PAGE_WIDTH, *(edge for table in tables for edge in _edges(table))})
+        # A sheet of one column is not scaled to the page.
+        inner = {edge for table in tables for edge in _edges(table)} or {PAGE_WIDTH // 2}
+        self._edges = sorted({0, PAGE_WIDTH, *inner})
         self._row, self._height = 0, 0.0
         self._breaks: list[int] = []
 
@@ -152,7 +154,7 @@ class _Page:
 
     def draw(self) -> None:
         sheet, chapter, document = self._sheet, self._chapter, self._book.document
-        for column, (left, right) in enumerate(zip(self._edges, self._edges[1:], strict=False)):
+        for column, (left, right) in enumerate(pairwise(self._edges)):
             sheet.set_column_pixels(column, column, round(right * _PIXELS) - round(left * _PIXELS))
         banner = {"bg_color": _colours()["navy"], "font_color": "#ffffff", "indent": 1}
         if not self._number:

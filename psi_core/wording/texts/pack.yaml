@@ -97,6 +97,9 @@ table.against_month: ["Factors' PSI by month, against the month before", 因子�
 table.impact: ["Factors' shift of the mean score by month, in points against the baseline", 各因子对平均分的月度影响（分，对比基准期）]
 table.cohorts: ["Outcome {outcome} by cohort, on {factor}", "{outcome} 各批次表现（按 {factor}）"]
 table.ivs: ["IV on {outcome} by cohort", "{outcome} 各批次 IV"]
+none_ripe:
+  - "No cohort was ripe on {outcome} by the end of the window. It takes {days:number} days to mature."
+  - "截至期末，{outcome} 尚无到期批次，其表现期为 {days:number} 天。"
 note.partial: ["* Some periods that have rows are left out: the factor failed in them, or was not counted on the same bins.", "* 部分有数据的统计期未计入：该因子当时计算失败，或未按相同分箱计数。"]
 note.refitted: ["† A new baseline came into use. The figure is of the periods that were counted on it.", "† 当月启用了新的基准版本，数值仅含按新版本计数的统计期。"]
 note.cutoff: ["‡ The cut-off changed. The pass rate is of the periods at the new one.", "‡ 当月调整了切分点，通过率仅含按新切分点执行的统计期。"]
@@ -110,6 +113,7 @@ peak: [Peak PSI, PSI 峰值]
 ended: [Ended, 结束]
 state_on: ["State on {day}", "截至 {day} 的状态"]
 actions: [Who did what, 处理记录]
+no_incidents: [No incident was open in the window. Periods that were only backfilled raise none., 报告期内没有告警。仅通过回溯计算的统计期不会触发告警。]
 no_actions: [Nobody had acknowledged or accepted any of them by the end of the window., 截至期末，上述告警均无人认领或接受。]
 when: [When, 时间]
 who: [Who, 处理人]

@@ -76,7 +76,7 @@ def read_past_incidents(
             PastIncident(
                 id=record.id,
                 subject=record.subject,
-                kind=_kind(record, breaches, is_over=ended is not None),
+                kind=_kind(record, breaches, went_on=life.through > last),
                 since=life.since,
                 ended=ended,
                 state=life.ending if ended and life.ending else state,
@@ -129,11 +129,11 @@ def _breaches(judging: Judge, record: IncidentRecord, last: date) -> list[Judged
     return [judgement for judgement in judging.judge(own) if judgement.alerts]
 
 
-def _kind(record: IncidentRecord, breaches: Sequence[Judged], *, is_over: bool) -> str:
+def _kind(record: IncidentRecord, breaches: Sequence[Judged], *, went_on: bool) -> str:
     """An early warning may since have become a drift, and a drift a feed fault."""
     if breaches:
         return breaches[-1].verdict
-    return "trend" if record.subject.topic == "drift" and not is_over else record.lifecycle.kind
+    return "trend" if record.subject.topic == "drift" and went_on else record.lifecycle.kind
 
 
 def _handling(log: Sequence[LogEntry], today: date) -> tuple[State, date | None]:

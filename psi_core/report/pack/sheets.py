@@ -12,6 +12,7 @@ from typing import Any
 import xlsxwriter
 from rich.cells import cell_len
 
+from psi_core.limits import MAX_BINS
 from psi_core.report.pack.document import (
     PAGE_WIDTH,
     Block,
@@ -114,11 +115,13 @@ class _Book:
         if self._data is None:
             self._data = self.workbook.add_worksheet(name)
             self._data.set_column(0, 0, 36)
+            self._data.set_column(1, MAX_BINS, 12)
             self._data.set_landscape()
             self._data.set_paper(_A4)
             self._data.fit_to_pages(1, 0)
         for column, label in enumerate([figure.title, *figure.labels]):
-            write_text(self._data, top, column, worded(label, self.language), self.style(bold=True, bottom=1))
+            heading = self.style(bold=True, bottom=1, align="right" if column else "left")
+            write_text(self._data, top, column, worded(label, self.language), heading)
         for row, line in enumerate(lines, top + 1):
             write_text(self._data, row, 0, worded(line.name, self.language), self.style())
             self._data.write_row(row, 1, line.values, self.style(num_format=";".join(_NUMBERS[figure.unit])))

@@ -25,8 +25,11 @@ _LEAST_POINTS = 0.05
 
 
 def sentences(e: Explanation) -> list[Phrase]:
-    parts = _verdicts, _segment_incidents, _causes, _onset_and_spread, _details, _outcomes, _coverage, _standing
-    return [sentence for part in parts for sentence in part(e)]
+    # Where the total does not alert, a segment's incident is the news.
+    hidden = list(_segment_incidents(e))
+    early, late = ([], hidden) if e.deciding.alerts else (hidden, [])
+    story = [*_causes(e), *_onset_and_spread(e), *_details(e), *_outcomes(e), *_coverage(e), *_standing(e)]
+    return [*_verdicts(e), *early, *story, *late]
 
 
 def why(e: Explanation) -> Phrase | None:
@@ -41,8 +44,9 @@ def _has_shifted(result: Result, rule: AlertRule) -> bool:
 def _verdicts(e: Explanation) -> Iterator[Phrase]:
     if e.deciding.verdict == "drift" and e.deciding.result.comparison != e.result.comparison:
         yield _verdict(e.deciding)
-    # The sentences that follow say all there is to say of a period's drift.
-    if e.judgement.verdict != "drift" or isinstance(e.result, WindowResult):
+    # The sentences that follow say all there is to say of a total's drift from the baseline.
+    is_plain = not (e.result.segment.column or (isinstance(e.result, WindowResult) and e.result.against))
+    if e.judgement.verdict != "drift" or not is_plain:
         yield _verdict(e.judgement)
     if surge := e.judgement.surge:
         yield phrase("term.sentence", text=surge.in_words)

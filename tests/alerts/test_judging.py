@@ -120,7 +120,7 @@ def test_one_bad_column_does_not_end_the_run(lender, command):
     lender.load(2, age=[None] * 1000)
     lender.sql("ALTER TABLE loans DROP income")
     printed = command("run", "--direct", "--json", "--date", lender.date(2), status=1)
-    assert '"factor": "score"' in printed
+    assert '"factor":"score"' in printed
     (digest,) = (request.json["data"] for request in lender.hook.accepted)
     assert lender.lines(digest) == ["opened age", "opened factor_failed income"]
     assert "(missing) age bin" in digest["text"]

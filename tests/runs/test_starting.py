@@ -123,11 +123,26 @@ def test_a_monitor_that_waits_for_its_data_holds_up_no_other(two):
     assert run_until_told(two, land) == [["loans"], ["cards"]]
 
 
-def test_a_monitor_that_hangs_for_the_first_time_holds_up_no_other(two, monkeypatch):
+def test_a_monitor_that_is_being_backfilled_holds_up_no_other(two, monkeypatch):
     monkeypatch.setattr("flows.pipeline._GRACE", timedelta())
     with History(two.settings["history"]) as history, ExitStack() as held:
         held.enter_context(history.monitor_lock("cards"))
         assert run_until_told(two, held.close) == [["loans"], ["cards"]]
+
+
+@pytest.mark.slow
+def test_a_table_that_hangs_for_the_first_time_holds_up_no_other_monitor(two, postgres, monkeypatch):
+    import psycopg
+
+    monkeypatch.setattr("flows.pipeline._GRACE", timedelta())
+    url = postgres.new_database()
+    with psycopg.connect(url) as warehouse:
+        warehouse.execute("CREATE TABLE loans (dt TEXT, age FLOAT8, income FLOAT8, product TEXT, channel TEXT)")
+        warehouse.cursor().executemany("INSERT INTO loans VALUES (%s, %s, %s, %s, %s)", two.sql("SELECT * FROM loans"))
+        warehouse.commit()
+        two.other["source"] = {"url": url, "table": "loans"}
+        warehouse.execute("LOCK TABLE loans")
+        assert run_until_told(two, warehouse.rollback) == [["loans"], ["cards"]]
 
 
 @pytest.mark.parametrize(

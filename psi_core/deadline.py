@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
@@ -23,14 +23,14 @@ def within(limit: timedelta, work: Callable[[], T], cancel: Callable[[], object]
     def run() -> None:
         try:
             outcome.set_result(work())
-        except Exception as error:
+        except BaseException as error:
             outcome.set_exception(error)
 
     # An executor's thread would keep the process from exiting.
-    worker = threading.Thread(target=run, name=THREAD_NAME, daemon=True)
-    worker.start()
+    threading.Thread(target=run, name=THREAD_NAME, daemon=True).start()
     try:
-        worker.join(limit.total_seconds())
+        # Not by joining the thread: once Ctrl-C has interrupted a join, later ones no longer wait.
+        wait([outcome], limit.total_seconds())
         if outcome.done():
             return outcome.result()
         raise DeadlineError
@@ -41,4 +41,4 @@ def within(limit: timedelta, work: Callable[[], T], cancel: Callable[[], object]
                 break
             with suppress(Exception):
                 cancel()
-            worker.join(_SECONDS_BETWEEN_ATTEMPTS)
+            wait([outcome], _SECONDS_BETWEEN_ATTEMPTS)

@@ -1,8 +1,10 @@
 """On every engine, queries never write, end at their time limit, and fail with a clear message."""
 
 import logging
+import signal
 import socket
 import sys
+import threading
 import traceback
 
 import pyarrow as pa
@@ -38,6 +40,19 @@ def test_a_query_past_its_time_limit_is_cancelled_and_not_retried(warehouse, eng
         assert waits == []
     assert warehouse.falls_idle()
     assert rows_in(settings) == 2_000
+
+
+def test_ctrl_c_stops_a_query_on_files(tmp_path):
+    (tmp_path / "a.csv").write_text("x\n1\n")
+    endless = "SELECT COUNT(*) FROM range(100000000000000) WHERE hash(range) = 1"
+    with open_source({"file": str(tmp_path / "a.csv")}) as source:
+        source.connect()
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        with pytest.raises(KeyboardInterrupt):  # noqa: PT012
+            threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+            source.query(endless)
+        signal.signal(signal.SIGINT, before)
+        assert source.query("SELECT 1") == [(1,)]
 
 
 @on(but=["parquet"])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -14,6 +14,7 @@ import duckdb
 from psi_core.caching import cached_property
 from psi_core.config.periods import Days
 from psi_core.config.source import FileOptions, SourceConfig
+from psi_core.deadline import within
 from psi_core.errors import InputError
 from psi_core.files import AS_NUMBERS, column_key, open_files
 from psi_core.hashing import short_hash
@@ -73,8 +74,9 @@ class DuckDb(Engine):
             timer.cancel()
 
     def rows(self, sql: str) -> Sequence[Sequence[Any]]:
-        with self._running(sql) as result:
-            return result.fetchall()
+        # In a thread of its own, because DuckDB does not notice Ctrl-C while it works.
+        connection = self.connection
+        return within(self.config.timeout, lambda: connection.sql(sql).fetchall(), connection.interrupt)
 
     def fetch_columns(self, sql: str, width: int) -> list[Column]:
         with self._running(sql) as result:
@@ -86,7 +88,9 @@ class DuckDb(Engine):
 
     def close(self) -> None:
         if "connection" in self.__dict__:
-            self.__dict__.pop("connection").close()
+            # It refuses while a query that was abandoned still runs.
+            with suppress(duckdb.Error):
+                self.__dict__.pop("connection").close()
 
     def classify(self, error: Exception) -> Failure:
         if isinstance(error, duckdb.InterruptException) or "INTERRUPT" in str(error):

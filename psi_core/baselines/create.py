@@ -29,8 +29,8 @@ from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.fitting import require_fit
 from psi_core.stats.segments import TOTAL
 from psi_core.stats.spec import BinSpec
-from psi_core.warehouse.counting import Counted, Slice, Wanted, count
-from psi_core.warehouse.fitting import Candidate, fit_binnings
+from psi_core.warehouse.counting import Counted, Slice, Wanted
+from psi_core.warehouse.fitting import Candidate, Fitted, count_baseline, fit_binnings
 from psi_core.warehouse.source import Source
 from psi_core.wording import Text, phrase
 
@@ -177,7 +177,7 @@ def _make_in_scope(
         today = monitor.calendar.today(change.now)
         binnings = fitted.binnings | _completed(monitor, sample, given)
         binnings = {name: replace(b, cutoff=monitor.cutoff(name, today)) for name, b in binnings.items()}
-        counted = _count_baseline(monitor, sample, binnings)
+        counted = _count_baseline(monitor, sample, binnings, fitted)
     versions = {}
     for name, slices in counted.counts.items():
         try:
@@ -244,12 +244,12 @@ def next_version(
     )
 
 
-def _count_baseline(monitor: Monitor, sample: Sample, binnings: Mapping[str, Binning]) -> Counted:
+def _count_baseline(monitor: Monitor, sample: Sample, binnings: Mapping[str, Binning], fitted: Fitted) -> Counted:
     have = set(map(column_key, sample.source.open()))
     # A modelling sample may lack a segment column. Its segments are then compared with the whole.
-    segments = dict.fromkeys(column for column in monitor.config.segments if column_key(column) in have)
+    segments = [column for column in monitor.config.segments if column_key(column) in have]
     wanted = {name: Wanted(monitor.config.column(name), binning) for name, binning in binnings.items()}
-    return count(sample.source, sample.spans, wanted, segments)
+    return count_baseline(sample.source, sample.spans, wanted, fitted, segments)
 
 
 def _by_segment(columns: list[str], slices: Mapping[Slice, Counts]) -> dict[str, dict[str, Counts]]:
@@ -270,7 +270,7 @@ def _add_segments(
         return
     try:
         with baseline_sample(monitor, source, now) as sample:
-            counts = _count_baseline(monitor, sample, {name: v.binning for name, v in lacking.items()}).counts
+            counts = _count_baseline(monitor, sample, {name: v.binning for name, v in lacking.items()}, Fitted()).counts
     except PsiError as error:
         log.warning("%s: %s", monitor.name, error)
         counts = {}

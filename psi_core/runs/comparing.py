@@ -14,7 +14,7 @@ from psi_core.stats.severity import AlertRule
 from psi_core.stats.spec import BinSpec
 from psi_core.verdicts.verdict import Criteria, Judgement, judge
 from psi_core.warehouse.counting import Wanted, count
-from psi_core.warehouse.fitting import Candidate, Fitted, fit_binnings
+from psi_core.warehouse.fitting import Candidate, Fitted, count_baseline, fit_binnings
 from psi_core.warehouse.source import Source
 from psi_core.warehouse.tallies import volumes
 from psi_core.wording import phrase
@@ -35,7 +35,7 @@ def compare_sources(
             raise InputError("The two files have no column in common. Check their headers.")
         candidates = {name: Candidate(name, spec, optional=not factors) for name in factors or before.open()}
         fitted = fit_binnings(before, None, rows[0], candidates)
-        counted = count(before, None, {name: Wanted(name, binning) for name, binning in fitted.binnings.items()})
+        counted = count_baseline(before, None, {name: Wanted(name, b) for name, b in fitted.binnings.items()}, fitted)
         references = {name: slices[0, TOTAL] for name, slices in counted.counts.items()}
         for name, reference in references.items():
             try:

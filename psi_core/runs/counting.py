@@ -34,7 +34,7 @@ from psi_core.warehouse.source import Source
 
 log = get_logger(__name__)
 # A backfill commits after each query's periods, which are fewer where they would give more results than this.
-_RESULTS_A_COMMIT = 30_000
+_RESULTS_A_COMMIT = 100_000
 
 
 class Progress(NamedTuple):

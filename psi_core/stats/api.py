@@ -17,7 +17,7 @@ from psi_core.stats.bins import Bin, Binning, Counts, other_bin_grew
 from psi_core.stats.columns import Column, as_column, storage_of, table_columns
 from psi_core.stats.counting import count, frequent_categories
 from psi_core.stats.fitting import fit_and_count, require_fit
-from psi_core.stats.grid import Grid
+from psi_core.stats.grid import grid_for
 from psi_core.stats.identifying import fit_without_people, impersonal
 from psi_core.stats.measures import check_epsilon
 from psi_core.stats.numbers import category_name
@@ -102,7 +102,7 @@ def _score(name: str | None, binning: Binning, baseline: Counts, values: Any, ep
         raise InputError("The current sample has no rows.")
     counts = count(binning, column)
     if other_bin_grew(binning, baseline, counts):
-        grid = Grid(binning, storage_of(column))
+        grid = grid_for(binning, storage_of(column))
         frequent = frequent_categories(column, grid.values_to_ask, besides=grid.categories, at_least=MIN_NAMED_ROWS)
         counts = counts._replace(others=grid.others(impersonal(frequent)))
     return Result(name, binning, baseline, counts, epsilon)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
@@ -64,10 +64,14 @@ class Binning:
         """The bins of sentinels, and of text that is no number."""
         return [i for i, b in enumerate(self.bins) if b.kind in ("special", "invalid")]
 
+    @cached_property
+    def grids(self) -> dict[Any, Any]:
+        """Kept for `grid.grid_for`."""
+        return {}
+
     def to_dict(self) -> dict[str, Any]:
-        data = asdict(self)
-        data["bins"] = [{k: v for k, v in b.items() if v or k == "label"} for b in data["bins"]]
-        return data
+        bins = [{k: v for k, v in vars(b).items() if v or k == "label"} for b in self.bins]
+        return {"kind": self.kind, "bins": bins, "extent": self.extent, "cutoff": self.cutoff}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

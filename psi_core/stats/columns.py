@@ -18,6 +18,7 @@ from psi_core.wording import phrase
 Column: TypeAlias = Any
 Numbers = NDArray[Any]
 
+_FEW_CODES = 16
 _NESTED = phrase("error.unfit.nested")
 _READ_AS_TEXT = ("binary", "large_binary", "binary_view", "string_view")
 # Polars exports these in forms that only Polars can read.
@@ -48,6 +49,10 @@ def as_column(values: Any) -> Column:
 
 def _as_arrow(values: Any) -> Any:
     dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.inferred_type == "string":
+        # Arrow's own conversion checks every code, which takes longer than counting them.
+        codes, names = pd.Categorical(values, copy=False).codes, pa.array(dtype.categories.tolist(), pa.large_string())
+        return pa.DictionaryArray.from_arrays(codes, names, mask=codes < 0 if (codes < 0).any() else None, safe=False)
     if isinstance(dtype, pd.PeriodDtype):
         values = pd.PeriodIndex(values).to_timestamp()
     elif isinstance(dtype, np.dtype) and dtype.kind in "mM" and dtype != "datetime64[D]":
@@ -122,6 +127,12 @@ def as_numbers(column: Column) -> tuple[Numbers, NDArray[np.bool_] | None]:
     return np.append(values, np.nan)[codes], np.append(invalid, False)[codes]
 
 
+def comparable(values: Numbers) -> Numbers:
+    """As doubles, or in a narrower type that holds them, which is sorted and compared several times faster."""
+    is_small = values.dtype.kind in "iub" and len(values) and -(2**15) <= values.min() <= values.max() < 2**15
+    return np.ascontiguousarray(values, np.int16 if is_small else np.float32 if values.dtype == np.float32 else float)
+
+
 def text_numbers(text: Any) -> tuple[Numbers, NDArray[np.bool_]]:
     """`numbers.parse_number` on a whole Arrow array."""
     word = pc.ascii_lower(pc.utf8_trim(text.fill_null(""), " "))
@@ -153,13 +164,20 @@ def _encoded(column: Any) -> tuple[NDArray[Any], Any]:
         column = column.cast(pa.large_string())
     coded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
     codes = coded.indices.cast(pa.int64()).fill_null(len(coded.dictionary)) if coded.null_count else coded.indices
-    return codes.to_numpy().astype(np.intp, copy=False), coded.dictionary
+    return codes.to_numpy(), coded.dictionary
+
+
+def code_rows(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
+    """The rows of each code. For a few, a pass for each is quicker than `bincount`."""
+    if codes.itemsize * size <= _FEW_CODES:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
+    return np.bincount(codes.astype(np.intp, copy=False), minlength=size)
 
 
 def category_rows(column: Column) -> tuple[Any, NDArray[np.int64]]:
     """The categories that occur, missing left out, and the rows of each."""
     codes, names = as_categories(column)
-    rows = np.bincount(codes, minlength=len(names))
+    rows = code_rows(codes, len(names))
     keep = (rows > 0) & pc.not_equal(names, "").to_numpy(zero_copy_only=False)
     return names.filter(keep), rows[keep]
 

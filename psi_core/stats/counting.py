@@ -1,5 +1,6 @@
 """Counts a column in memory on frozen bins."""
 
+import math
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -15,36 +16,42 @@ from psi_core.stats.columns import (
     as_categories,
     as_numbers,
     category_rows,
+    code_rows,
+    comparable,
     is_text,
     storage_of,
     text_numbers,
 )
-from psi_core.stats.grid import Cells, Grid
+from psi_core.stats.grid import Cells, Grid, grid_for
 from psi_core.stats.precision import FLOAT32_MAX
 
 # A block stays in the processor's cache while it is compared with every cut.
 _BLOCK = 1 << 17
+_PAST_INT16 = 1 << 16
 
 
 def count(binning: Binning, column: Column) -> Counts:
-    grid = Grid(binning, storage_of(column))
+    grid = grid_for(binning, storage_of(column))
     return grid.counts(count_cells(grid, column))[0]
 
 
 def count_sorted(binning: Binning, ordered: Numbers, invalid: int) -> Counts:
     """`count` for numbers that are already sorted, which leaves NaN last."""
-    grid = Grid(binning, storage_of(ordered))
+    grid = grid_for(binning, storage_of(ordered))
     before = [rows_before(ordered, cut) for cut in grid.cuts]
     absent = len(ordered) - rows_before(ordered, Cut(np.inf, True))
     return grid.counts(_cells(grid, np.array([*before, absent]), invalid, len(ordered)))[0]
 
 
 def rows_before(ordered: Numbers, cut: Cut) -> int:
-    return int(ordered.searchsorted(_limit(cut.value, ordered), "right" if cut.after else "left"))
+    return int(ordered.searchsorted(_limit(cut, ordered), "right" if cut.after else "left"))
 
 
-def _limit(value: float, values: Numbers) -> Any:
+def _limit(cut: Cut, values: Numbers) -> Any:
     """In the values' own type, which spares converting them. A cut past float32's range stays a double."""
+    value = cut.value
+    if values.dtype == np.int16:
+        return (math.floor if cut.after else math.ceil)(min(max(value, -_PAST_INT16), _PAST_INT16))
     return np.float64(value) if FLOAT32_MAX < abs(value) < np.inf else values.dtype.type(value)
 
 
@@ -53,8 +60,7 @@ def count_cells(grid: Grid, column: Column, groups: NDArray[np.intp] | None = No
     if grid.binning.kind != "numeric":
         codes, cell_of_code = _category_cells(grid, column)
         if groups is None:
-            rows = np.bincount(codes, minlength=len(cell_of_code))
-            return np.bincount(cell_of_code, rows, grid.size).astype(np.int64)[None]
+            return np.bincount(cell_of_code, code_rows(codes, len(cell_of_code)), grid.size).astype(np.int64)[None]
         cells = cell_of_code[codes]
     else:
         values, invalid = as_numbers(column)
@@ -71,15 +77,14 @@ def count_cells(grid: Grid, column: Column, groups: NDArray[np.intp] | None = No
 
 
 def _blocks(values: Numbers) -> Iterator[Numbers]:
-    dtype = np.float32 if values.dtype == np.float32 else np.float64
     for start in range(0, len(values), _BLOCK):
-        yield np.ascontiguousarray(values[start : start + _BLOCK], dtype)
+        yield comparable(values[start : start + _BLOCK])
 
 
 def _before_each_cut(grid: Grid, block: Numbers) -> Iterator[NDArray[np.bool_]]:
     mask = np.empty(len(block), np.bool_)
-    for value, after in grid.cuts:
-        yield (np.less_equal if after else np.less)(block, _limit(value, block), out=mask)
+    for cut in grid.cuts:
+        yield (np.less_equal if cut.after else np.less)(block, _limit(cut, block), out=mask)
 
 
 def _count_before_cuts(grid: Grid, values: Numbers, invalid: int) -> Cells:

@@ -17,6 +17,7 @@ from psi_core.stats.columns import (
     Numbers,
     as_numbers,
     category_rows,
+    comparable,
     is_temporal,
     is_text,
     storage_of,
@@ -29,6 +30,8 @@ from psi_core.stats.spec import BinSpec
 from psi_core.wording import phrase
 
 _MIN_TIED_ROWS = 10
+# More than any `value_reach`, as a share of its value.
+_WIDEST_REACH = 1e-6
 # Up to this many numbers beside words, as in 1, 2, 3 and 10+, do well as categories.
 _FEW_NUMBERS = 20
 _MAX_WORDS = 3
@@ -117,9 +120,10 @@ def ordinary_values(column: Column, special: Sequence[float]) -> Numbers:
 
 
 def _sorted(values: Numbers) -> Numbers:
-    ordered = np.array(values, np.float32 if values.dtype == np.float32 else np.float64)
+    compact = comparable(values)
+    ordered = compact.copy() if np.may_share_memory(compact, values) else compact
     ordered.sort()
-    return ordered
+    return ordered.astype(np.float64) if ordered.dtype == np.int16 else ordered
 
 
 def _ordinary(ordered: Numbers, special: Sequence[float]) -> Numbers:
@@ -173,6 +177,8 @@ def _take_ties(ordered: Numbers, bins: int) -> tuple[list[float], Numbers]:
     tied: list[float] = []
     while len(ordered) and len(tied) < bins:
         needed = max(_MIN_TIED_ROWS, -(-len(ordered) // (bins - len(tied))))
+        if _are_apart(ordered[:: needed // 2]):
+            break
         # A run that long cannot lie between two of these positions.
         candidates = without_twins(ordered[::needed].tolist())
         starts, ends = _runs(ordered, candidates)
@@ -182,6 +188,12 @@ def _take_ties(ordered: Numbers, bins: int) -> tuple[list[float], Numbers]:
         tied += found
         ordered = _without(ordered, found)
     return sorted(tied), ordered
+
+
+def _are_apart(ordered: Numbers) -> bool:
+    """Whether no two neighbours could be one value."""
+    values = ordered.tolist()
+    return all(high - low > _WIDEST_REACH * (abs(low) + abs(high)) + 1e-40 for low, high in pairwise(values))
 
 
 def _quantiles(ordered: Numbers, bins: int) -> list[float]:

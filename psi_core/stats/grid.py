@@ -7,7 +7,7 @@ A cut lies just outside the numbers that count as its value, so noise in the las
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,8 +40,7 @@ class Grid:
         targets = [*self._numeric_targets(), *unnamed, *named] if binning.kind == "numeric" else [*named, *unnamed]
         self.size = len(targets)
         self._fold = np.zeros((self.size, len(binning.bins) + _TALLIES), np.int64)
-        for cell, columns in enumerate(targets):
-            self._fold[cell, columns] = 1
+        self._fold[[cell for cell, columns in enumerate(targets) for _ in columns], list(chain(*targets))] = 1
 
     def cells(self, matches: Cells, missing: Cells, invalid: Cells, rows: Cells) -> Cells:
         """Cell counts from a counter's tallies, one line for each group of rows.
@@ -126,3 +125,11 @@ class Grid:
                     columns.append(_APPROVED)
             targets.append(columns)
         return targets
+
+
+def grid_for(binning: Binning, storage: Storage) -> Grid:
+    """Laying one out takes longer than counting a thousand rows on it, so it is done once."""
+    if storage not in binning.grids:
+        binning.grids[storage] = Grid(binning, storage)
+    grid: Grid = binning.grids[storage]
+    return grid

@@ -12,7 +12,7 @@ from psi_core.failures import Failure, factor_failures
 from psi_core.limits import MAX_SEGMENTS, MIN_NAMED_ROWS
 from psi_core.personal import identify_people
 from psi_core.stats.bins import Binning, Counts, other_bin_grew
-from psi_core.stats.grid import Cells, Grid
+from psi_core.stats.grid import Cells, grid_for
 from psi_core.stats.identifying import impersonal
 from psi_core.stats.numbers import parse_number
 from psi_core.stats.precision import category_reaches
@@ -102,7 +102,7 @@ def _count(
     for name, wanted in factors.items():
         try:
             column = source.column(wanted.column)
-            grid = Grid(wanted.binning, column.type.storage)
+            grid = grid_for(wanted.binning, column.type.storage)
             targets[name] = (column.for_grid(grid), grid)
         except InputError as error:
             reasons[name] = error.reason

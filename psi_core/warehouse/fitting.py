@@ -1,8 +1,9 @@
 """Fits bins to a baseline in a source, in bounded memory: edges may come from a sample, counts never do."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TypeVar
 
@@ -12,20 +13,24 @@ import pyarrow.compute as pc
 from psi_core.errors import InputError, UnfitError
 from psi_core.limits import MAX_CATEGORIES, MAX_FACTORS, MAX_NAME_LENGTH, SAMPLE_ROWS
 from psi_core.logs import get_logger
-from psi_core.stats.bins import Binning, Cut
-from psi_core.stats.columns import Column, as_numbers, category_rows
+from psi_core.stats.bins import Binning, Counts, Cut
+from psi_core.stats.columns import Column, Numbers, as_numbers, category_rows, storage_of
+from psi_core.stats.counting import count_cells
 from psi_core.stats.fitting import (
     categorical_binning,
-    fit_binning,
+    fit_and_count,
     infer_kind,
     numeric_binning,
     ordinary_values,
     sentinel_words,
 )
+from psi_core.stats.grid import Grid, grid_for
 from psi_core.stats.identifying import anonymous_binning, is_identifying, without_people
 from psi_core.stats.precision import Reach, as_float32, value_reach
+from psi_core.stats.segments import TOTAL
 from psi_core.stats.spec import BinSpec
 from psi_core.stats.usable import reason_to_leave_out
+from psi_core.warehouse.counting import Counted, Wanted, count
 from psi_core.warehouse.isolation import isolating_failures
 from psi_core.warehouse.probes import Operand
 from psi_core.warehouse.shapes import BAD_JSON
@@ -52,6 +57,8 @@ class Fitted:
     left_out: dict[str, Text] = field(default_factory=dict)
     failed: dict[str, Text] = field(default_factory=dict)
     """Like `left_out`, the reason for each factor."""
+    counted: dict[str, tuple[Binning, Counts]] = field(default_factory=dict)
+    """For factors whose sample was the whole baseline, its rows on those bins."""
 
     def reject(self, name: str, candidate: Candidate, error: InputError) -> None:
         if candidate.optional and isinstance(error, UnfitError):
@@ -72,12 +79,23 @@ def fit_binnings(source: Source, spans: Spans, rows: int, candidates: Mapping[st
             columns[name] = _usable_column(source, name, candidate)
         except InputError as error:
             fitted.reject(name, candidate, error)
-    names, step = list(columns), source.engine.sample_columns
-    for start in range(0, len(names), step):
-        batch = {name: columns[name] for name in names[start : start + step]}
-        source.retrying(partial(_fit_batch, source, spans, rows, batch, candidates, fitted))
+    _Fitter(source, spans, rows, columns, candidates, fitted).fit()
     fitted.binnings = {name: without_people(fitted.binnings[name]) for name in candidates if name in fitted.binnings}
     return fitted
+
+
+def count_baseline(
+    source: Source, spans: Spans, factors: Mapping[str, Wanted], fitted: Fitted, segments: Collection[str] = ()
+) -> Counted:
+    """Its rows on the final bins. What was counted while fitting is not asked for again."""
+    known = {
+        name: n for name, (binning, n) in fitted.counted.items() if name in factors and factors[name].binning == binning
+    }
+    known = {} if segments else known
+    wanted = {name: factor for name, factor in factors.items() if name not in known}
+    counted = count(source, spans, wanted, dict.fromkeys(segments))
+    found = counted.counts | {name: {(0, TOTAL): counts} for name, counts in known.items()}
+    return replace(counted, counts={name: found[name] for name in factors if name in found})
 
 
 def _usable_column(source: Source, name: str, candidate: Candidate) -> Operand:
@@ -89,52 +107,93 @@ def _usable_column(source: Source, name: str, candidate: Candidate) -> Operand:
     return column.plain()
 
 
-def _fit_batch(
-    source: Source,
-    spans: Spans,
-    rows: int,
-    columns: dict[str, Operand],
-    candidates: Mapping[str, Candidate],
-    fitted: Fitted,
-) -> None:
-    def samples(names: list[str]) -> list[Column]:
-        wanted = [(columns[name], candidates[name].spec) for name in names]
-        return sample_values(source, spans, wanted, SAMPLE_ROWS / max(rows, 1))
+@dataclass
+class _Open:
+    """Factors whose sample is not the whole baseline, so that their bins need more from the source."""
 
-    def extents(names: list[str]) -> list[tuple[float, float] | None]:
-        return _extents(source, spans, [(columns[name], candidates[name].spec) for name in names])
+    numeric: dict[str, tuple[Numbers, dict[str, int]]] = field(default_factory=dict)
+    """Each one's ordinary values and its words."""
+    categorical: list[str] = field(default_factory=list)
 
-    def categories(names: list[str]) -> list[dict[str, int]]:
-        return [frequent_values(source, spans, columns[name], MAX_CATEGORIES)[0] for name in names]
 
-    def by_column(ask: Callable[[list[str]], list[T]], names: list[str]) -> Iterator[tuple[str, T]]:
-        answers = isolating_failures(
-            source, spans, names, lambda some: zip(some, ask(some), strict=True), fitted.failed
-        )
-        return chain.from_iterable(answers)
+@dataclass(frozen=True)
+class _Fitter:
+    source: Source
+    spans: Spans
+    rows: int
+    columns: Mapping[str, Operand]
+    candidates: Mapping[str, Candidate]
+    fitted: Fitted
 
-    numeric, categorical = {}, []
-    for name, values in by_column(samples, list(columns)):
-        candidate = candidates[name]
-        try:
-            if candidate.optional and (reason := reason_to_leave_out(name, values)):
-                raise UnfitError(reason)
-            if not candidate.optional and is_identifying(candidate.column, values):
-                log.warning("%s identifies people, so it is monitored without storing any of its values.", name)
-                fitted.binnings[name] = anonymous_binning(values, candidate.spec)
-            elif rows <= SAMPLE_ROWS:
-                fitted.binnings[name] = fit_binning(values, candidate.spec)
-            elif infer_kind(values, candidate.spec) == "numeric":
-                numeric[name] = ordinary_values(values, candidate.spec.special), sentinel_words(values)
-            else:
-                categorical.append(name)
-        except InputError as error:
-            fitted.reject(name, candidate, error)
-    for name, extent in by_column(extents, list(numeric)):
-        ordinary, words = numeric[name]
-        fitted.binnings[name] = numeric_binning(ordinary, candidates[name].spec, extent, words)
-    for name, frequent in by_column(categories, categorical):
-        fitted.binnings[name] = categorical_binning(frequent)
+    def fit(self) -> None:
+        """Some columns at a time. Each sample is looked at while the source fetches the next."""
+        names, step = list(self.columns), self.source.engine.sample_columns
+        with ThreadPoolExecutor(1) as pool:
+            looking = pool.submit(_Open)
+            for start in range(0, len(names), step):
+                samples = self._ask(self._samples, names[start : start + step])
+                self._close(looking.result())
+                looking = pool.submit(copy_context().run, self._look_at, samples)
+            self._close(looking.result())
+
+    def _ask(self, ask: Callable[[list[str]], list[T]], names: list[str]) -> dict[str, T]:
+        def answers() -> dict[str, T]:
+            def paired(some: list[str]) -> Iterator[tuple[str, T]]:
+                return zip(some, ask(some), strict=True)
+
+            return dict(chain(*isolating_failures(self.source, self.spans, names, paired, self.fitted.failed)))
+
+        return self.source.retrying(answers) if names else {}
+
+    def _with_specs(self, names: list[str]) -> list[tuple[Operand, BinSpec]]:
+        return [(self.columns[name], self.candidates[name].spec) for name in names]
+
+    def _samples(self, names: list[str]) -> list[Column]:
+        return sample_values(self.source, self.spans, self._with_specs(names), SAMPLE_ROWS / max(self.rows, 1))
+
+    def _look_at(self, samples: Mapping[str, Column]) -> _Open:
+        still = _Open()
+        for name, values in samples.items():
+            candidate = self.candidates[name]
+            try:
+                if candidate.optional and (reason := reason_to_leave_out(name, values)):
+                    raise UnfitError(reason)
+                if not candidate.optional and is_identifying(candidate.column, values):
+                    log.warning("%s identifies people, so it is monitored without storing any of its values.", name)
+                    self.fitted.binnings[name] = anonymous_binning(values, candidate.spec)
+                elif self.rows <= SAMPLE_ROWS:
+                    self._fit_whole(name, values)
+                elif infer_kind(values, candidate.spec) == "numeric":
+                    still.numeric[name] = ordinary_values(values, candidate.spec.special), sentinel_words(values)
+                else:
+                    still.categorical.append(name)
+            except InputError as error:
+                self.fitted.reject(name, candidate, error)
+        return still
+
+    def _fit_whole(self, name: str, values: Column) -> None:
+        column, (binning, counts) = self.columns[name], fit_and_count(values, self.candidates[name].spec)
+        self.fitted.binnings[name] = binning
+        if column.type.storage != storage_of(values):
+            grid = grid_for(binning, column.type.storage)
+            (counts,) = grid.counts(count_cells(grid, values))
+        # A sample of text is not always read as the counter reads it, where numbers or bad JSON come in.
+        are_words = binning.kind == "categorical" and not (self.source.config.json_column or Grid(binning).reaches)
+        if counts.rows == self.rows and (are_words or not column.is_text):
+            self.fitted.counted[name] = binning, counts
+
+    def _close(self, still: _Open) -> None:
+        def extents(names: list[str]) -> list[tuple[float, float] | None]:
+            return _extents(self.source, self.spans, self._with_specs(names))
+
+        def categories(names: list[str]) -> list[dict[str, int]]:
+            return [frequent_values(self.source, self.spans, self.columns[name], MAX_CATEGORIES)[0] for name in names]
+
+        for name, extent in self._ask(extents, list(still.numeric)).items():
+            ordinary, words = still.numeric[name]
+            self.fitted.binnings[name] = numeric_binning(ordinary, self.candidates[name].spec, extent, words)
+        for name, frequent in self._ask(categories, still.categorical).items():
+            self.fitted.binnings[name] = categorical_binning(frequent)
 
 
 def fetch_sample(source: Source, spans: Spans, columns: Sequence[Operand], share: float) -> list[Column]:

@@ -1,6 +1,7 @@
 """The SQL that asks of one column what the NumPy counter asks: how many rows lie before each cut."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
 
@@ -103,6 +104,10 @@ class Operand:
         literal = self._literal(name)
         return f"{self.sql} = {literal}" if literal else NEVER
 
+    def among(self, names: Iterable[str]) -> str:
+        literals = list(filter(None, map(self._literal, names)))
+        return f"{self.sql} IN ({', '.join(literals)})" if literals else NEVER
+
     def means(self, name: str) -> str:
         """True for that value in any type or spelling, such as true for 1."""
         tests = [self.number().within(reach) for reach in category_reaches([name]).values()]
@@ -144,8 +149,8 @@ class Probes:
     """What the inner query selects for one factor, and what the outer one counts."""
 
     selected: list[str]
-    conditions: list[str]
-    """One for each cut, then each category, then missing, then invalid if the column can be."""
+    counts: list[str]
+    """One for each cut, then each category, then missing, then missing or invalid if the column can be invalid."""
     costly: bool
     has_invalid: bool = False
 
@@ -166,18 +171,23 @@ def probes_for(column: Operand, grid: Grid, alias: str) -> Probes:
         if number.type.kind != "integer" or matches[name] == NEVER:
             matches[name] = f"({matches[name]} OR {number.within(reach)})"
     costly = source.is_text and (column.engine.exact_is_costly or bool(grid.reaches))
-    return Probes(selected, [*matches.values(), value.missing()], costly)
+    return Probes(selected, list(map(column.engine.count_if, [*matches.values(), value.missing()])), costly)
 
 
 def _number_probes(column: Operand, grid: Grid, alias: str) -> Probes:
     source = column.number()
     value = source.named(alias)
-    selected, conditions = [f"{source.sql} AS {alias}"], [value.before(cut) for cut in grid.cuts]
+    engine, selected, half = column.engine, [f"{source.sql} AS {alias}"], len(grid.cuts) // 2
+    counts = [
+        (engine.count_if if i <= half else engine.count_if_usual)(value.before(c)) for i, c in enumerate(grid.cuts)
+    ]
     if not column.plain().is_text:
-        return Probes(selected, [*conditions, *[NEVER] * len(grid.categories), value.missing()], costly=False)
+        counts += map(engine.count_if, [*[NEVER] * len(grid.categories), value.missing()])
+        return Probes(selected, counts, costly=False)
     if grid.categories:
         selected.append(f"{column.category().sql} AS {alias}_word")
-        conditions += map(column.category().named(f"{alias}_word").equals, grid.categories)
-    selected.append(f"CASE WHEN {column.engine.is_blank(column.plain().sql)} THEN 1 ELSE 0 END AS {alias}_blank")
-    conditions += [f"{alias}_blank = 1", f"{alias}_blank = 0 AND {alias} IS NULL"]
-    return Probes(selected, conditions, costly=True, has_invalid=True)
+        counts += [engine.count_if(column.category().named(f"{alias}_word").equals(word)) for word in grid.categories]
+    # Only text that is no number is looked at again.
+    selected.append(f"{column.plain().sql} AS {alias}_text")
+    counts += map(engine.count_if, [f"{alias} IS NULL AND {engine.is_blank(f'{alias}_text')}", f"{alias} IS NULL"])
+    return Probes(selected, counts, costly=True, has_invalid=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from psi_core.logs import get_logger
 from psi_core.warehouse.engines.base import ColumnType, Engine, JsonColumn
 from psi_core.warehouse.probes import Operand
 
@@ -14,7 +15,9 @@ from psi_core.warehouse.probes import Operand
 BAD_JSON = "(bad JSON)"
 _ALIAS = re.compile(r"psi_feature_\d+")
 _DOCUMENTS_TO_FIND_KEYS = 10_000
+_ONE_VALUE = "psi_key, psi_span, psi_name"
 
+log = get_logger(__name__)
 Query = Callable[[str], Sequence[Sequence[Any]]]
 
 
@@ -54,6 +57,9 @@ class Shape(ABC):
     @property
     def _features(self) -> dict[str, str]:
         return {name: alias for name, alias in self._aliases.items() if self._read is None or alias in self._read}
+
+    def look_at(self, rows: str, position: str, query: Query) -> None:  # noqa: B027
+        """Ask what `relation` needs to know about those rows."""
 
     @abstractmethod
     def relation(self, rows: str, position: str) -> str:
@@ -116,6 +122,10 @@ def keys_of(texts: Iterable[Any]) -> list[str]:
 class LongShape(Shape):
     """Its parts are the key, the name and the value."""
 
+    def __init__(self, engine: Engine, parts: Sequence[Operand]) -> None:
+        super().__init__(engine, parts)
+        self._repeats: dict[tuple[str, str], int] = {}
+
     def column(self, column: Operand) -> Operand:
         # Not every engine has a MAX of booleans, or of types of its own.
         kept = column.plain() if column.type.kind in ("boolean", "json", "other") else column
@@ -126,20 +136,51 @@ class LongShape(Shape):
     def feature_type(self) -> ColumnType:
         return self.parts[2].plain().type
 
-    def relation(self, rows: str, position: str) -> str:
-        key, name, value = self.parts[0], self.parts[1].category(), self.parts[2].plain()
+    def _lines(self, rows: str, position: str) -> str:
+        key, name, value = self.parts[0].category(), self.parts[1].category(), self.parts[2].plain()
         # Under names of ours, since in ClickHouse an alias hides the column of that name.
-        inner = [f"{key.category().sql} AS psi_key", f"{position} AS psi_span"]
-        inner += [f"{name.sql} AS psi_name", f"{value.sql} AS psi_held"]
-        inner += [f"{column.sql} AS psi_own_{i}" for i, column in enumerate(self._columns.values())]
-        outer = ["psi_span", *(f"MAX(psi_own_{i}) AS {sql}" for i, sql in enumerate(self._columns))]
-        outer += [
-            f"MAX(CASE WHEN {name.named('psi_name').equals(feature)} THEN psi_held END) AS {alias}"
-            for feature, alias in self._features.items()
+        listed = [
+            f"{key.sql} AS psi_key",
+            f"{position} AS psi_span",
+            f"{name.sql} AS psi_name",
+            f"{value.sql} AS psi_held",
         ]
-        return (
-            f"(SELECT {', '.join(outer)}\nFROM (SELECT {', '.join(inner)} {rows}) psi_long GROUP BY psi_key, psi_span)"
-        )
+        listed += [f"{column.sql} AS psi_own_{i}" for i, column in enumerate(self._columns.values())]
+        return f"(SELECT {', '.join(listed)} {rows}) psi_long"
+
+    def look_at(self, rows: str, position: str, query: Query) -> None:
+        if self._features and (rows, position) not in self._repeats:
+            named = f"{self._lines(rows, position)} WHERE psi_name IS NOT NULL"
+            twice = f"SELECT 1 AS psi_one FROM {named} GROUP BY {_ONE_VALUE} HAVING COUNT(*) > 1"
+            self._repeats[rows, position] = found = int(query(f"SELECT COUNT(*) FROM ({twice}) psi_twice")[0][0])
+            if found:
+                log.warning("Features that an application has more than once: %d. The greatest value counts.", found)
+
+    def relation(self, rows: str, position: str) -> str:
+        lines, name = self._lines(rows, position), self.parts[1].category().named("psi_name")
+        own = [f"psi_own_{i}" for i in range(len(self._columns))]
+        listed = ["psi_span", *(f"MAX({alias}) AS {sql}" for alias, sql in zip(own, self._columns, strict=True))]
+        listed += [
+            f"MAX(CASE WHEN {name.equals(f)} THEN psi_held END) AS {alias}" for f, alias in self._features.items()
+        ]
+        if self._features:
+            # Each line is tested for each feature, so the other features' lines shrink to one for an application.
+            wanted = f"{lines} WHERE {name.among(self._features)}"
+            if self._repeats.get((rows, position)) and self.feature_type.kind == "text":
+                wanted = self._greatest(wanted)
+            features = f"SELECT {', '.join([_ONE_VALUE, 'psi_held', *own])} FROM {wanted}"
+            rest = ["psi_key", "psi_span", "NULL", "NULL", *(f"MAX({alias})" for alias in own)]
+            lines = f"({features} UNION ALL SELECT {', '.join(rest)} FROM {lines} GROUP BY psi_key, psi_span) psi_some"
+        return f"(SELECT {', '.join(listed)}\nFROM {lines} GROUP BY psi_key, psi_span)"
+
+    def _greatest(self, lines: str) -> str:
+        """Of a feature's lines, the one with the greatest number or, if none has a number, the last text."""
+        held = self.parts[2].plain().named("psi_held")
+        number = held.number().sql
+        order = f"CASE WHEN {number} IS NOT NULL THEN 0 WHEN psi_held IS NOT NULL THEN 1 ELSE 2 END"
+        order += f", {number} DESC, {held.category().sql} DESC"
+        ranked = f"SELECT psi_long.*, ROW_NUMBER() OVER (PARTITION BY {_ONE_VALUE} ORDER BY {order}) AS psi_rank"
+        return f"({ranked} FROM {lines}) psi_ranked WHERE psi_rank = 1"
 
     def names(self, rows: str, query: Query) -> list[str]:
         name = self.parts[1].category()

@@ -22,6 +22,7 @@ from psi_core.errors import (
 )
 from psi_core.files import column_key
 from psi_core.logs import get_logger
+from psi_core.stats.grid import Cells
 from psi_core.warehouse.dates import DateColumn, spelled_column, spelling_of
 from psi_core.warehouse.engines import engine_for
 from psi_core.warehouse.engines.base import UNDATED, ColumnType, Engine
@@ -132,10 +133,18 @@ class Source:
             yield self.engine
 
     def query(self, sql: str) -> Sequence[Sequence[Any]]:
-        if not only_reads(sql, self.engine.dialect):
-            raise InputError(phrase("error.query_writes"))
+        self._require_reading(sql)
         with self.running(sql) as engine:
             return engine.rows(sql)
+
+    def query_counts(self, sql: str, width: int) -> Cells:
+        self._require_reading(sql)
+        with self.running(sql) as engine:
+            return engine.fetch_counts(sql, width)
+
+    def _require_reading(self, sql: str) -> None:
+        if not only_reads(sql, self.engine.dialect):
+            raise InputError(phrase("error.query_writes"))
 
     @cached_property
     def _columns(self) -> dict[str, tuple[str, ColumnType]]:
@@ -258,8 +267,10 @@ class Source:
         """The FROM and WHERE clauses that give a row for each application. Conditions are on the table's own rows."""
         if self.shape is None:
             return self.table_rows(spans, *conditions, join=join)
-        position = self.dates.position(spans) if spans else "0"
-        return f"FROM {self.shape.relation(self.table_rows(spans, *conditions), position)} psi_shaped{join}"
+        rows, position = self.table_rows(spans, *conditions), self.dates.position(spans) if spans else "0"
+        if spans is not UNDATED:
+            self.shape.look_at(rows, position, self.query)
+        return f"FROM {self.shape.relation(rows, position)} psi_shaped{join}"
 
     def rest_for(self, selected: str, spans: Spans) -> str:
         """`rest`, without working out features that the select list has no use for."""

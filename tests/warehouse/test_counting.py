@@ -132,15 +132,15 @@ def test_rows_that_arrive_between_queries_leave_no_period_inconsistent(warehouse
     before, late = pa.table({"x": [1, 8], "y": [2, 3]}), pa.table({"x": [9], "y": [9]})
     settings, arriving = warehouse.load(before), [late]
     with open_source(settings) as source:
-        ask = source.query
+        ask = source.query_counts
 
-        def query(sql):
-            rows = ask(sql)
+        def query(sql, width):
+            rows = ask(sql, width)
             if arriving:
                 warehouse.append(settings, arriving.pop())
             return rows
 
-        monkeypatch.setattr(source, "query", query)
+        monkeypatch.setattr(source, "query_counts", query)
         monkeypatch.setattr(source.engine, "max_aggregates", 1)
         counted = count(source, None, {name: Wanted(name, HALVES) for name in "xy"})
     # A snapshot, or Spark's list of files, hides the new row. Elsewhere the count starts again.

@@ -10,7 +10,7 @@ import pytest
 from psi_core.stats.segments import TOTAL
 from psi_core.stats.spec import BinSpec
 from psi_core.warehouse.counting import Wanted, count
-from psi_core.warehouse.fitting import Candidate, fit_binnings
+from psi_core.warehouse.fitting import Candidate, count_baseline, fit_binnings
 from tests.support.engines import on, open_source
 from tests.support.formats import WRITERS
 
@@ -40,9 +40,13 @@ def forms(seed=0):
 
 def fitted_on(source):
     specs = {name: BinSpec(kind="categorical" if name.startswith("term") else None) for name in source.open()}
-    binnings = fit_binnings(source, None, ROWS, {name: Candidate(name, spec) for name, spec in specs.items()}).binnings
+    fitted = fit_binnings(source, None, ROWS, {name: Candidate(name, spec) for name, spec in specs.items()})
+    binnings = fitted.binnings
     assert len(binnings) == forms().num_columns
-    counted = count(source, None, {name: Wanted(name, binning) for name, binning in binnings.items()})
+    wanted = {name: Wanted(name, binning) for name, binning in binnings.items()}
+    counted = count(source, None, wanted)
+    # What was counted on the fetched sample is what the engine counts.
+    assert count_baseline(source, None, wanted, fitted) == counted
     return [(name, binning, counted.counts[name][0, TOTAL]) for name, binning in binnings.items()]
 
 

@@ -121,3 +121,14 @@ def test_a_feature_that_no_baseline_row_has_is_an_error(warehouse, reshape):
     assert list(fitted.binnings) == ["city", "half"]
     for name in ("aeg", "slip"):
         assert "feature 'aeg'. Did you mean 'age'" in str(fitted.failed[name])
+
+
+def test_of_a_repeated_feature_the_greatest_number_counts_and_it_is_reported(warehouse, caplog):
+    values = {1: ["9", "10"], 2: ["1", "50", "9"], 3: ["-2", "-1e1", None], 4: ["ERR", "3"], 5: ["ERR", None], 6: ["7"]}
+    lines = [{"id": key, "name": "x", "value": value} for key, some in values.items() for value in some]
+    rows = pa.Table.from_pylist([*lines, {"id": 7, "name": "y", "value": "99"}])
+    binning = numeric_binning(np.array([]), BinSpec(edges=[-5, 0, 5, 10]))
+    with warehouse.open(rows, long={"key": "id", "name": "name", "value": "value"}) as source:
+        found = count(source, None, {"x": Wanted("x", binning)})
+    assert found.counts["x"][0, TOTAL].bins == (0, 1, 1, 1, 2, 1, 1)
+    assert "more than once: 5." in caplog.text

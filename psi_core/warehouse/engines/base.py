@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
+import numpy as np
 from sqlglot import exp
 
 from psi_core.config.periods import Days
@@ -17,6 +18,7 @@ from psi_core.errors import InputError
 from psi_core.redaction import describe
 from psi_core.stats import numbers
 from psi_core.stats.columns import Column, as_column
+from psi_core.stats.grid import Cells
 from psi_core.stats.precision import Storage
 from psi_core.urls import missing_driver
 from psi_core.wording import phrase
@@ -73,6 +75,8 @@ class Engine(ABC):
     """SQLGlot's name for it."""
     max_aggregates = 1_000
     """How many counts one query may ask for."""
+    max_statement = 120_000
+    """Every engine takes this many characters under its default settings."""
     sample_columns = 20
     """How many columns of the baseline sample one query fetches."""
     exact_is_costly = False
@@ -118,6 +122,10 @@ class Engine(ABC):
 
     def fetch_columns(self, sql: str, width: int) -> list[Column]:
         return [as_column(values) for values in list(zip(*self.rows(sql), strict=True)) or [()] * width]
+
+    def fetch_counts(self, sql: str, width: int) -> Cells:
+        """The rows of a query that gives only whole numbers."""
+        return np.array([[int(value or 0) for value in row] for row in self.rows(sql)], np.int64).reshape(-1, width)
 
     # Names and literals.
 
@@ -173,6 +181,10 @@ class Engine(ABC):
 
     def count_if(self, condition: str) -> str:
         return f"SUM(CASE WHEN {condition} THEN 1 ELSE 0 END)"
+
+    def count_if_usual(self, condition: str) -> str:
+        """`count_if`, for a condition that most rows meet."""
+        return self.count_if(condition)
 
     def is_true(self, value: str) -> str:
         return value

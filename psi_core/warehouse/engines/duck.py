@@ -83,6 +83,16 @@ class DuckDb(Engine):
             table: Any = result.to_arrow_table()
         return [as_column(column) for column in table.columns]
 
+    @contextmanager
+    def batches(self, sql: str) -> Iterator[Any]:
+        """The query's rows as Arrow batches, in no particular order."""
+        self.connection.execute("SET preserve_insertion_order = false")
+        try:
+            with self._running(sql) as result, result.to_arrow_reader(_BATCH_ROWS) as reader:
+                yield reader
+        finally:
+            self.connection.execute("RESET preserve_insertion_order")
+
     def columns(self, relation: str) -> dict[str, ColumnType]:
         return {row[0]: _column_type(row[1]) for row in self.rows(f"DESCRIBE SELECT * FROM {relation}")}
 
@@ -192,16 +202,6 @@ class Files(DuckDb):
 
     def as_numbers(self, name: str) -> str | None:
         return self.quote(AS_NUMBERS + name) if name in self._with_numbers else None
-
-    @contextmanager
-    def batches(self, sql: str) -> Iterator[Any]:
-        """The query's rows as Arrow batches, in no particular order."""
-        self.connection.execute("SET preserve_insertion_order = false")
-        try:
-            with self._running(sql) as result, result.to_arrow_reader(_BATCH_ROWS) as reader:
-                yield reader
-        finally:
-            self.connection.execute("RESET preserve_insertion_order")
 
     def close(self) -> None:
         super().close()

@@ -1,7 +1,17 @@
 """PostgreSQL."""
 
+from contextlib import closing
+from decimal import Decimal
+from io import BytesIO
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from psi_core.stats.columns import Column, as_column
+from psi_core.stats.grid import Cells
 from psi_core.warehouse.engines.base import UNKNOWN_SCALE, ColumnType, Failure, JsonColumn, TypeKind
 from psi_core.warehouse.engines.dbapi import DbApi
 
@@ -21,6 +31,7 @@ _KIND_BY_OID: dict[int, TypeKind] = {
     1700: "decimal",
     3802: "json",
 }
+_COPIED_AS = {"integer": pa.int64(), "float32": pa.float32(), "float64": pa.float64()}
 _LARGEST_SCALE = 1_000
 _QUERY_CANCELED = "57014"
 # Connection lost, conflict with recovery, out of resources, server shutting down.
@@ -46,6 +57,8 @@ _JSON_DEPTH = 8
 class Postgres(DbApi):
     dialect = "postgres"
     fence = " OFFSET 0"
+    sample_columns = 60
+    max_statement = 1_000_000
 
     def connect_args(self) -> dict[str, Any]:
         return {"connect_timeout": 15, "application_name": "psi-monitor", "client_encoding": "utf8"}
@@ -60,6 +73,36 @@ class Postgres(DbApi):
             # Compiling hundreds of counts takes longer than running them. Servers before 11 have no such setting.
             "SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit'",
         ]
+
+    def fetch_columns(self, sql: str, width: int) -> list[Column]:
+        kinds = list(self.columns(f"({sql}) psi_fetched").values())
+        table = self._copied(sql, [_COPIED_AS.get(column.kind, pa.string()) for column in kinds])
+        if table is None:
+            return super().fetch_columns(sql, width)
+        pairs = zip(table.columns, kinds, strict=True)
+        return [as_column(_decimals(cells) if column.kind == "decimal" else cells) for cells, column in pairs]
+
+    def fetch_counts(self, sql: str, width: int) -> Cells:
+        table = self._copied(sql, [pa.int64()] * width)
+        return super().fetch_counts(sql, width) if table is None else np.column_stack(table.columns)
+
+    def _copied(self, sql: str, types: list[pa.DataType]) -> pa.Table | None:
+        """COPY spares making a Python object of every value. None if the driver is not psycopg 3."""
+        with closing(self._cursor()) as cursor:
+            if not hasattr(cursor, "copy"):
+                return None
+            with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)") as lines:
+                text = BytesIO()
+                text.writelines(lines)
+        names = [str(place) for place in range(len(types))]
+        return csv.read_csv(
+            pa.BufferReader(text.getbuffer()),
+            csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 21),
+            csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
+            ),
+        )
 
     def column_type(self, description: Any) -> ColumnType:
         kind = _KIND_BY_OID.get(description.type_code, "other")
@@ -81,8 +124,17 @@ class Postgres(DbApi):
     def parse_number(self, text: str) -> str:
         return super().parse_number(self.exact(text))
 
+    def is_number(self, text: str) -> str:
+        # A pattern with counted repeats takes seven times as long, and most numbers do without it.
+        is_plain = f"octet_length({text}) <= 40 AND {self.matches(text, '^-?[0-9]+([.][0-9]+)?$')}"
+        return f"({is_plain} OR {super().is_number(text)})"
+
     def count_if(self, condition: str) -> str:
         return f"COUNT(*) FILTER (WHERE {condition})"
+
+    def count_if_usual(self, condition: str) -> str:
+        # A row costs more where it is counted than where it is passed over.
+        return f"COUNT(*) - {self.count_if(f'({condition}) IS NOT TRUE')}"
 
     def is_nan(self, value: str, column: ColumnType) -> str | None:
         return f"{value} = 'NaN'" if column.kind in ("float32", "float64", "decimal") else None
@@ -98,7 +150,8 @@ class Postgres(DbApi):
 
     def json_document(self, column: JsonColumn) -> str:
         if column.type.kind == "json":
-            return f"CASE WHEN jsonb_typeof({column.sql}::jsonb) = 'object' THEN {column.sql}::jsonb END"
+            # Joining it with nothing unpacks it once. Otherwise each look-up of a key would.
+            return f"CASE WHEN jsonb_typeof({column.sql}::jsonb) = 'object' THEN {column.sql}::jsonb || '{{}}' END"
         # Before release 16 a cast cannot be tried, so the text is checked from its innermost brackets outward.
         text = self.exact(column.text)
         reduced = f"""regexp_replace(btrim({text}, E' \\t\\r\\n'), {self.text(_STRING)}, '""', 'g')"""
@@ -112,3 +165,10 @@ class Postgres(DbApi):
 
     def json_value(self, document: str, key: str, place: int) -> str:
         return f"({document} ->> {self.text(key)})"
+
+
+def _decimals(text: pa.ChunkedArray) -> Any:
+    """Up to 15 digits survive as a double."""
+    if (pc.max(pc.binary_length(text)).as_py() or 0) <= 15:
+        return text.cast(pa.float64())
+    return [cell and Decimal(cell) for cell in text.to_pylist()]

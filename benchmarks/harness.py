@@ -34,17 +34,23 @@ def _peers_python() -> Path:
     return folder / "bin" / "python"
 
 
-def timed(label: str, contender: str, *arguments: Any, against: Timing | None = None) -> Timing:
+def timed(
+    label: str, contender: str, *arguments: Any, against: Timing | None = None, few_rounds: bool = False
+) -> Timing:
     """Prints a line: the median time, peak memory, and the time as a multiple of `against`."""
     python = _peers_python() if contender.startswith("peers.") else sys.executable
-    command = [python, "-m", "benchmarks.worker", contender, json.dumps(arguments)]
+    command = [python, "-m", "benchmarks.worker", contender, json.dumps(arguments), *["few"] * few_rounds]
     done = subprocess.run(command, cwd=HERE.parent, env=_ENVIRONMENT, capture_output=True, text=True, check=False)
     if done.returncode:
         raise RuntimeError(f"{label} failed:\n{done.stderr[-3000:]}")
     timing = Timing(**json.loads(done.stdout.splitlines()[-1]))
     ratio = f"{timing.seconds / against.seconds:7.2f}×" if against else ""
     # A whole command runs in a child, whose memory is not measured.
-    memory = "" if contender == "ours.process" else f"{timing.peak:6.0f} MB (+{timing.growth:.0f})"
+    memory = (
+        ""
+        if "process" in (contender.removeprefix("ours."), *arguments[1:2])
+        else f"{timing.peak:6.0f} MB (+{timing.growth:.0f})"
+    )
     print(f"  {label:<46}{timing.seconds:8.3f} s  n={timing.rounds}  {memory:<20}{ratio}", flush=True)
     return timing
 

@@ -4,6 +4,7 @@
 """
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -60,11 +61,36 @@ def folder(suffix: str) -> str:
     return str(path.resolve())
 
 
+def year_of_csvs() -> str:
+    """The same days after 305 earlier ones. Those have few rows, which spares 2.5 GB; no daily run reads them."""
+    path = DATA / "lender-year"
+    if not path.exists():
+        partial = path.with_suffix(".part")
+        shutil.copytree(folder("csv"), partial, dirs_exist_ok=True)
+        first = rows(0).slice(0, 100)
+        for number in range(DAYS - 365, 0):
+            _write(first.set_column(0, "dt", pa.array([day(number)] * len(first))), partial / f"{day(number)}.csv")
+        partial.rename(path)
+    return str(path.resolve())
+
+
 def _write(table: pa.Table, path: Path) -> None:
     if path.suffix == ".csv":
         table.to_pandas().to_csv(path, index=False)
     else:
         pq.write_table(table, path)
+
+
+def in_postgres(warehouse: Any) -> dict[str, Any]:
+    """The source of a table that has an index on its date."""
+    source = warehouse.create("lender", rows(0))
+    with warehouse.connect() as connection:
+        for path in sorted(Path(folder("csv")).iterdir()):
+            with connection.cursor().copy("COPY lender FROM STDIN (FORMAT csv, HEADER)") as copy:
+                copy.write(path.read_bytes())
+        connection.execute("CREATE INDEX ON lender (dt)")
+        connection.execute("VACUUM ANALYZE lender")
+    return dict(source)
 
 
 def monitor(source: dict[str, Any], *, segments: bool = False) -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,49 @@ def pipeline(path: str, kind: str, first: int, last: int) -> Work:
             history.write_bytes(fitted)
         execute(path, kind, first, last)
         return stored
+
+    return work
+
+
+def scheduled_run(path: str, number: int) -> None:
+    """As the scheduler starts it on the morning after that day, so it also checks the days before for late rows."""
+    from flows import pipeline
+    from flows.config import Config
+    from psi_core.config.loading import load
+    from psi_core.runs.planning import Request
+
+    morning = datetime.combine(data.day(number + 1), time(9), UTC)
+    if problems := pipeline.execute(load(Path(path), Config), Request("run"), morning).problems:
+        raise RuntimeError(problems)
+
+
+def daily(path: str, number: int) -> Work:
+    scheduled_run(path, number)
+    return lambda: scheduled_run(path, number)
+
+
+def repeated(path: str, name: str, *arguments: Any) -> Work:
+    """Another contender, each round on the history as it is now. It is left so, too."""
+    history = Path(path).with_name("psi-history.db")
+    saved = history.read_bytes() if history.exists() else b""
+    contender: Work = globals()[name](*arguments)
+
+    def work() -> Callable[[], int]:
+        history.write_bytes(saved)
+        contender()
+        return lambda: history.write_bytes(saved)
+
+    return work
+
+
+def unprinted(*arguments: str) -> Work:
+    """A command in this process, whose output is thrown away as it comes."""
+    from psi_monitor.cli import main
+
+    def work() -> None:
+        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+            if status := main(arguments):
+                raise RuntimeError(f"{arguments} ended with status {status}")
 
     return work
 

@@ -110,3 +110,35 @@ def toad_outcomes(path: str, factors: int) -> Work:
         return list(map(float, figures))
 
     return work
+
+
+def read_csv(path: str) -> Work:
+    return lambda: len(pd.read_csv(path))
+
+
+def _lender_scorer(before: pd.DataFrame) -> Callable[[pd.DataFrame], list[float]]:
+    """toad bins text only against a target, so those columns are compared as they are."""
+    import toad
+
+    factors = before.filter(regex=r"^f\d")
+    numeric, text = _toad_scorer(factors.select_dtypes("number")), factors.select_dtypes("object")
+    return lambda now: numeric(now) + list(toad.metrics.PSI(now[list(text)], text))
+
+
+def _lender_rows(files: list[str], url: str = "", sql: str = "") -> pd.DataFrame:
+    import sqlalchemy as sa
+
+    if files:
+        return pd.concat(map(pd.read_csv, files), ignore_index=True)
+    return pd.read_sql(sql, sa.create_engine(url.replace("://", "+psycopg://")))
+
+
+def lender_fit(files: list[str], url: str = "", sql: str = "") -> Work:
+    import toad  # noqa: F401 - imports are not timed
+
+    return lambda: bool(_lender_scorer(_lender_rows(files, url, sql)))
+
+
+def lender_day(baseline_files: list[str], url: str, sql: str) -> Work:
+    score = _lender_scorer(_lender_rows(baseline_files))
+    return lambda: score(_lender_rows([], url, sql))

@@ -14,7 +14,7 @@ from importlib import import_module
 from pathlib import Path
 
 # Up to seven rounds within the first budget, and up to three within the second.
-_BUDGETS = ((7, 5.0), (3, 20.0))
+_BUDGETS = {"many": ((7, 5.0), (3, 20.0)), "few": ((7, 2.5), (3, 5.0))}
 
 
 def peak_megabytes() -> float:
@@ -25,14 +25,14 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
-def main(name: str, arguments: str) -> None:
+def main(name: str, arguments: str, how: str = "many") -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     module, function = name.split(".")
     work = getattr(import_module(f"benchmarks.{module}"), function)(*json.loads(arguments))
     before = peak_megabytes()
     seconds: list[float] = []
-    while any(len(seconds) < rounds and sum(seconds) < budget for rounds, budget in _BUDGETS):
+    while any(len(seconds) < rounds and sum(seconds) < budget for rounds, budget in _BUDGETS[how]):
         start = time.perf_counter()
         value = work()
         seconds.append(time.perf_counter() - start)

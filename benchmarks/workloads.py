@@ -7,6 +7,7 @@ import pyarrow.csv
 
 from benchmarks import data, ours
 from benchmarks.harness import DATA, Timing, require_same, timed
+from benchmarks.ordinary import lender, shapes
 from tests.support import engines
 from tests.support.mariadb import MariaDb
 from tests.support.postgres import Postgres
@@ -175,4 +176,19 @@ def commands() -> None:
     timed("compare, two files of 1,000 rows", "ours.process", "psi-monitor", "compare", small, small)
 
 
-WORKLOADS = (frames, postgres, backfill, outcomes, wide, spark, scaling, history, start, kinds, sources, commands)
+WORKLOADS = (
+    lender,
+    shapes,
+    frames,
+    postgres,
+    backfill,
+    outcomes,
+    wide,
+    spark,
+    scaling,
+    history,
+    start,
+    kinds,
+    sources,
+    commands,
+)

@@ -34,11 +34,11 @@ WIDE, NARROW = "０１２３４５６７８９．，％＋－（）／：−’\
 _TO_NARROW = str.maketrans(WIDE, NARROW)
 _SIGNS = re.compile(rf"^([-+(]?) *(?:{_CURRENCY}) *|^'| *(?:{_CURRENCY})(\)?)$")
 _NEGATIVE = re.compile(r"\( *(.*?) *\)|(.*\d)-")
+_WORD = re.compile(rf"(?!{_CURRENCY}|(?i:inf))[^\W\d]")
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 # Doubles hold every whole number below this.
 _EXACT = 1e15
-
-
+_LONGEST_NUMBER = 99
 # A column's kind, its values and, for text, the same cells with each number in its plain spelling.
 Typed = tuple[Kind, pa.Array | None, pa.Array | None]
 
@@ -60,6 +60,8 @@ class Marks(NamedTuple):
 
 def readings(cell: str) -> dict[str, str]:
     """The cell in plain spelling, for each decimal mark under which it is a number."""
+    if len(cell) > _LONGEST_NUMBER or _WORD.match(cell):
+        return {}
     bare = _SIGNS.sub(lambda found: found[1] or found[2] or "", cell.translate(_TO_NARROW).strip())
     if negative := _NEGATIVE.fullmatch(bare):
         bare = f"-{negative[1] or negative[2]}"

@@ -58,7 +58,7 @@ def survey_dates(connection: duckdb.DuckDBPyConnection, cells: str, date_format:
             min(cell) FILTER (dm IS NULL AND filled) AS cell_dm, min(cell) FILTER (md IS NULL AND filled) AS cell_md,
             min(cell) FILTER (dm <> md) AS cell_unsure, bool_or(coalesce(dm, md) <> coalesce(dm, md)::DATE) AS timed,
             bool_or(cell SIMILAR TO {_ZONED}) AS zoned,
-            list_distinct(flatten(list([dm::DATE, md::DATE])))::TEXT[] AS days
+            list_distinct(flatten(list(DISTINCT [dm::DATE, md::DATE])))::TEXT[] AS days
         FROM (SELECT *, {dm} AS dm, {md} AS md, {filled} AS filled
             FROM (SELECT source, cell, count(*) AS n FROM {cells} GROUP BY ALL))
         GROUP BY source ORDER BY source""")

@@ -66,7 +66,8 @@ def _text_sheet(path: Path, text: IO[str], given: str | None) -> Sheet:
 
     lines = ["" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS)]
     # A line that is one number, such as 1,5, says nothing of the delimiter.
-    sample = "".join(line for line in lines[:40] if not readings(line[:99]))[:_HEAD_CHARACTERS]
+    telling = [line for line in lines if line.strip() and not readings(line)]
+    sample = "".join(telling[: max(4, _HEAD_CHARACTERS // max(map(len, telling), default=1))][:40])
     dialect = Detector().detect(sample, delimiters=list(",;\t|"))
     delimiter = (given or "").replace("\\t", "\t") or (dialect and dialect.delimiter) or _NO_DELIMITER
     # A space after every delimiter is part of the delimiter.

@@ -1,5 +1,6 @@
 """Text files and worksheets as one typed table. Each is copied to Parquet, a block at a time, when it is needed."""
 
+from collections import Counter
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from psi_core.files.sql import parquet_scan, quoted
 # Before a text column's name, this names the same cells as numbers, as far as they spell any.
 AS_NUMBERS = "psi numbers: "
 _TYPES = {"boolean": pa.bool_(), "whole": pa.int64(), "number": pa.float64()}
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 # By each file's name: the `kinds` of its columns by title, and the surveys of its `dates` by key.
 Seen = dict[str, dict[str, Any]]
 
@@ -45,22 +47,19 @@ class SheetTable:
             seen[str(path)] = {"kinds": {title: joined(own) for title, own in kinds.items()}, "dates": {}}
         for key in {column_key(t) for _, kinds in self._copies.values() for t in kinds if "dates" in kinds[t]}:
             cells = f"(SELECT {quoted(key)} AS cell, Psi_File AS source FROM {scan})"
-            for name, found in survey_dates(connection, cells, self.date_format(key)).items():
+            date_format = self.options.date_format if key == self.date_key else None
+            for name, found in survey_dates(connection, cells, date_format).items():
                 seen[name]["dates"][key] = found
         files = {str(path): seen[str(path)]["kinds"] for path in self.paths}
         for title, kind in {pair for kinds in files.values() for pair in kinds.items()}:
             self.kinds[column_key(title)] = joined([kind, self.kinds.get(column_key(title), "blank")])
         self.kinds |= {key: "text" for key, kind in self.kinds.items() if kind == "blank"}
         # A column that was read on its own may have turned out to be text in other blocks or files.
+        texts = {key: kind for key, kind in self.kinds.items() if kind in ("text", "strays")}
         for path, (_, kinds) in list(self._copies.items()):
-            if any(
-                own - {k} for title, own in kinds.items() if (k := self.kinds[column_key(title)]) in ("text", "strays")
-            ):
+            if any(own - {texts[column_key(title)]} for title, own in kinds.items() if column_key(title) in texts):
                 del self._copies[path]
         return line_up(files)
-
-    def date_format(self, key: str) -> str | None:
-        return self.options.date_format if key == self.date_key else None
 
     def scan(self, skipped: Collection[str]) -> str:
         return parquet_scan([self._types, *self._copy([path for path in self.paths if str(path) not in skipped])])
@@ -81,17 +80,16 @@ class SheetTable:
 
     def _copy_file(self, path: Path) -> tuple[list[Path], dict[str, set[Kind]]]:
         with open_sheet(path, self.options) as sheet:
-            folders = dict(unquote(part).split("=", 1) for part in path.parent.parts if "=" in part)
-            added = {n: v for n, v in folders.items() if column_key(n) not in map(column_key, sheet.header)}
+            parts = dict(
+                unquote(part).replace(_NO_VALUE, "").split("=", 1) for part in path.parent.parts if "=" in part
+            )
+            added = {n: v for n, v in parts.items() if column_key(n) not in map(column_key, sheet.header)}
             names, folder, copies = [*sheet.header, *added], Path(mkdtemp(dir=self.scratch)), list[Path]()
             places = pick(path, names, self.wanted)
             kinds = {trim(names[place]): set[Kind]() for place in places.values()}
             marks = Marks(path, sheet.marks, sheet.delimiter, self.options.decimal, lambda: self._usual_mark)
             for block in sheet.blocks:
-                for value in added.values():
-                    block.append(
-                        pa.array([value.replace("__HIVE_DEFAULT_PARTITION__", "") or None] * len(block[0]), pa.string())
-                    )
+                block += [pa.repeat(pa.scalar(value or None, pa.string()), len(block[0])) for value in added.values()]
                 columns = {"Psi_File": pa.repeat(str(path), len(block[0]))}
                 for (key, place), title in zip(places.items(), kinds, strict=True):
                     kind = "dates" if key == self.date_key else self.kinds.get(key)
@@ -106,10 +104,8 @@ class SheetTable:
     @cached_property
     def _usual_mark(self) -> str:
         """That of most files that show one. A single file with commas may be the odd one."""
-        shown: list[str] = []
+        shown: Counter[str] = Counter()
         for path in self.paths:
             with open_sheet(path, self.options) as sheet:
-                shown += sheet.marks
-        return (
-            "." if shown.count(".") > shown.count(",") else "," if shown.count(",") > max(shown.count("."), 1) else ""
-        )
+                shown.update(sheet.marks)
+        return "." if shown["."] > shown[","] else "," if shown[","] > max(shown["."], 1) else ""

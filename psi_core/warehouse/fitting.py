@@ -14,7 +14,7 @@ from psi_core.errors import InputError, UnfitError
 from psi_core.limits import MAX_CATEGORIES, MAX_FACTORS, MAX_NAME_LENGTH, SAMPLE_ROWS
 from psi_core.logs import get_logger
 from psi_core.stats.bins import Binning, Counts, Cut
-from psi_core.stats.columns import Column, Numbers, as_numbers, category_rows, storage_of
+from psi_core.stats.columns import Column, Numbers, as_numbers, category_rows, is_text, storage_of
 from psi_core.stats.counting import count_cells
 from psi_core.stats.fitting import (
     categorical_binning,
@@ -178,8 +178,8 @@ class _Fitter:
             grid = grid_for(binning, column.type.storage)
             (counts,) = grid.counts(count_cells(grid, values))
         # A sample of text is not always read as the counter reads it, where numbers or bad JSON come in.
-        are_words = binning.kind == "categorical" and not (self.source.config.json_column or Grid(binning).reaches)
-        if counts.rows == self.rows and (are_words or not column.is_text):
+        is_plain = not is_text(values) or (binning.kind == "categorical" and not Grid(binning).reaches)
+        if counts.rows == self.rows and is_plain and not (column.is_text and self.source.config.json_column):
             self.fitted.counted[name] = binning, counts
 
     def _close(self, still: _Open) -> None:

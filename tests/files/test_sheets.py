@@ -97,6 +97,7 @@ def test_options_override_detection(read):
         ("a;b\n1,5;2,5\n3,5;4,5\n", {"a": [1.5, 3.5], "b": [2.5, 4.5]}),
         ("a,b\nx;y,1\nz;w,2\n", {"a": ["x;y", "z;w"], "b": [1, 2]}),
         ('a,b\r\n"x\ny",1\r\n', {"a": ["x\ny"], "b": [1]}),
+        (f"a, {'b' * 3000};c\n1,5;2\n2,5;3\n", {f"a, {'b' * 3000}": [1.5, 2.5], "c": [2, 3]}),
         ("a,b\n", {"a": [], "b": []}),
         ("name,2025\nx,y\n", {"name": ["x"], "2025": ["y"]}),
         ("x\n1\n\n2\n\n\n", {"x": [1, None, 2]}),
@@ -108,6 +109,7 @@ def test_options_override_detection(read):
         ("a,b\nTotal,1\nx,2\ny,\n", {"a": ["Total", "x", "y"], "b": [1, 2, None]}),
         ("Title\n\nx\n1\n", {"x": [1]}),
     ],
+    ids=lambda value: repr(value)[:24],
 )
 def test_small_tables_keep_their_shape(read, text, expected):
     assert read(text) == expected

@@ -68,6 +68,10 @@ class MySql(MySqlProtocol):
     def instant(self, utc: datetime) -> str:
         return f"CONVERT_TZ({self.timestamp(utc)}, '+00:00', @@time_zone)"
 
+    def count_if(self, condition: str) -> str:
+        # SUM would add decimals, which is slower.
+        return f"COUNT(CASE WHEN {condition} THEN 1 END)"
+
     def is_nan(self, value: str, column: ColumnType) -> None:
         return None
 

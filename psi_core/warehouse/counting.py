@@ -52,7 +52,7 @@ class Counted:
     counts: dict[str, dict[Slice, Counts]] = field(default_factory=dict)
     """By factor, then by the span's position and the segment. What has no rows is absent."""
     failures: list[Failure] = field(default_factory=list)
-    splits: "list[Split]" = field(default_factory=list)
+    splits: "list[Split]" = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE, ComparedWith
 from psi_core.stats.measures import Measures
 from psi_core.stats.segments import Segment
-from psi_core.stats.severity import Thresholds, level
+from psi_core.stats.severity import Thresholds
 
 HALF_ROW = "half_row"
 
@@ -75,36 +75,36 @@ def scored_rows(
             baseline_version=version.version,
             empty_bin_rule=rule,
             thresholds=limits,
-            baseline_counts=_as_text(version.reference(segment)) if comparison == BASELINE else "",
+            baseline_counts=_as_text(version.reference(segment).bins) if comparison == BASELINE else "",
         )
 
-    measures = Measures([pair.reference.bins for pair in pairs], [pair.current.bins for pair in pairs], epsilon)
+    # Column by column, which takes half the time.
+    periods, segments, comparisons, references, currents = zip(*pairs, strict=True)
+    bins, missing, below, above, approved, others = zip(*currents, strict=True)
+    series = list(map(series_of, segments, comparisons))
+    measures = Measures([reference.bins for reference in references], bins, epsilon)
     labels, shares = [b.label.replace("\0", "") for b in version.binning.bins], measures.drift_shares
-    scores = [each.tolist() for each in (measures.psi, measures.p_value, shares.argmax(axis=1), shares.max(axis=1))]
-    rows = []
-    for (period, segment, comparison, reference, current), psi, p_value, top, share in zip(pairs, *scores, strict=True):
-        series = series_of(segment, comparison)
-        values = (
-            psi,
-            level(thresholds.severity(psi)),
-            p_value,
-            current.rows,
-            labels[top] if psi else None,
-            share,
-            None if series.baseline_counts else _as_text(reference),
-            _as_text(current),
-            current.missing,
-            current.below,
-            current.above,
-            current.approved,
-            json.dumps(dict(current.others), ensure_ascii=False) if current.others else None,
-        )
-        rows.append(ScoredRow(period, series, values))
-    return rows
+    psis, tops = measures.psi.tolist(), shares.argmax(axis=1).tolist()
+    columns = (
+        psis,
+        list(map(thresholds.level_of, psis)),
+        measures.p_value.tolist(),
+        list(map(sum, bins)),
+        [labels[top] if psi else None for top, psi in zip(tops, psis, strict=True)],
+        shares.max(axis=1).tolist(),
+        [None if key.baseline_counts else _as_text(n.bins) for key, n in zip(series, references, strict=True)],
+        list(map(_as_text, bins)),
+        missing,
+        below,
+        above,
+        approved,
+        [json.dumps(dict(values), ensure_ascii=False) if values else None for values in others],
+    )
+    return list(map(ScoredRow, periods, series, zip(*columns, strict=True)))
 
 
-def _as_text(counts: Counts) -> str:
-    return to_json(counts.bins).decode()
+def _as_text(bins: tuple[int, ...]) -> str:
+    return to_json(bins).decode()
 
 
 def insert_results(history: History, rows: Sequence[ScoredRow]) -> None:

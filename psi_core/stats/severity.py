@@ -20,7 +20,10 @@ class Thresholds:
     severe: float = 0.25
 
     def severity(self, psi: float) -> Severity:
-        return SEVERITIES[(psi > self.slight) + (psi > self.moderate) + (psi > self.severe)]
+        return SEVERITIES[self.level_of(psi)]
+
+    def level_of(self, psi: float) -> int:
+        return (psi > self.slight) + (psi > self.moderate) + (psi > self.severe)
 
     def start_of(self, severity: Severity) -> float:
         return (0.0, self.slight, self.moderate, self.severe)[level(severity)]

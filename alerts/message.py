@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
+from psi_core.config.console import UiConfig
 from psi_core.explain.usual import UsualRange
 from psi_core.history.incidents import Ending, Kind, SharedCause
 from psi_core.outcomes.estimates import Estimate
@@ -122,6 +123,8 @@ class Notice(Content):
     problem: Problem | None = None
     evidence: StoredText | None = None
     """For an incident of an outcome: the cohort's figures, in a sentence."""
+    url: str | None = None
+    """Its incident's page in the console."""
 
     @property
     def values_may_be_rare(self) -> bool:
@@ -135,6 +138,9 @@ class Notice(Content):
     def restated(self, event: Event) -> Self:
         """Sent again, without what was new in it the first time."""
         return self.model_copy(update={"event": event, "previous_psi": None, "moves": (), "jumps": ()})
+
+    def linked(self, ui: UiConfig | None, language: Language) -> Self:
+        return self.model_copy(update={"url": ui and ui.incident_url(self.incident, language)})
 
     def worded(self, language: Language) -> Self:
         texts = {"why": self.why, "evidence": self.evidence, "error": self.error, "note": self.note}

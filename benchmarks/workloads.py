@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks import data, ours
+from benchmarks.console import console
 from benchmarks.harness import DATA, Timing, require_same, timed
 from benchmarks.ordinary import lender, shapes
 from tests.support import engines
@@ -191,4 +192,5 @@ WORKLOADS = (
     kinds,
     sources,
     commands,
+    console,
 )

@@ -18,7 +18,7 @@ from psi_core.wording import Text, phrase
 
 _PARTS = ("monitors", "models", "channels", "routes")
 # A run can do without these. An error in any other top-level key could count the wrong days into the wrong history.
-_DISPENSABLE = ("language", "templates", "heartbeat", "all_clear", "report")
+_DISPENSABLE = ("language", "templates", "heartbeat", "all_clear", "report", "ui")
 _ANY_MONITOR = {"name": "-", "source": {"file": "-"}, "date_column": "-"}
 
 

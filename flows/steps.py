@@ -31,9 +31,12 @@ def judge(job: Job, runs: Sequence[MonitorRun]) -> Raised:
 def report(job: Job) -> list[Failure]:
     from psi_core.report import write_report
 
-    assert job.config.report
+    config = job.config
+    assert config.report
     try:
-        write_report(job.config, job.history, job.config.report.folder / "index.html", now=job.now)
+        for language in dict.fromkeys([config.language, *map(config.language_of, config.channels)]):
+            path = config.report.folder / config.report_file(language)
+            write_report(config, job.history, path, now=job.now, language=language)
     except Exception as error:
         return [Failure("report", "", reason_of(error))]
     return []

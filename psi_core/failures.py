@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from psi_core.redaction import redacted
-from psi_core.wording import Text, phrases
+from psi_core.wording import Text, phrase, phrases
 
 Scope = Literal[
     "config", "route", "monitor", "factor", "segment", "outcome", "history", "report", "channel", "heartbeat"
@@ -36,14 +36,19 @@ def factor_failures(reasons: dict[str, Text]) -> list[Failure]:
 
 
 def failure_lines(failures: Iterable[Failure]) -> list[str]:
-    """For the log. Those with the same reason share a line."""
+    """For the log."""
+    return list(map(str, failure_texts(failures)))
+
+
+def failure_texts(failures: Iterable[Failure]) -> list[Text]:
+    """Those with the same reason share one."""
     subjects: dict[Text, list[str]] = {}
     for failure in dict.fromkeys(failures):
         subjects.setdefault(failure.reason, []).append(_subject(failure))
-    lines = []
+    lines: list[Text] = []
     for reason, names in subjects.items():
         shown = names if len(names) <= _NAMES_IN_A_LINE else [*names[:_NAMES_IN_A_LINE], "…"]
-        lines.append(f"{', '.join(shown)}: {reason}" if any(names) else str(reason))
+        lines.append(phrase("term.labelled", name=shown, text=reason) if any(names) else reason)
     return lines
 
 

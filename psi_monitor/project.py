@@ -93,6 +93,9 @@ class Project:
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
 
+    def now(self) -> dt.datetime:
+        return self._now()
+
     def _config(self) -> "Config":
         from flows.config import load_config
 
@@ -395,12 +398,17 @@ class Project:
         reason: str,
         start: Day | None = None,
         kind: str | None = None,
+        incident: int | None = None,
         monitor: str | None = None,
         by: str | None = None,
     ) -> dt.datetime:
-        """Hold back the notices of these factors or of all, from now or from `start`, and give the time it ends."""
+        """Hold back the notices of these factors, of one incident or of all, and give the time that this ends."""
         length = parse_duration(require_unit(duration))
+        if incident is not None and (factors or start or kind):
+            raise InputError("An incident is silenced from now, and by itself: give no factors, start or kind.")
         with self._actor(monitor, by) as actor:
+            if incident is not None:
+                return actor.silence_incident(incident, length, reason)
             return actor.silence(_names(factors), monitor, length, reason, start=_day(start), kind=kind)
 
     def unsilence(self, silence: int, *, by: str | None = None) -> None:

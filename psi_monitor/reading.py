@@ -141,9 +141,10 @@ def outcomes(
 
 
 def baseline_detail(history: History, monitor: Monitor, factor: str, number: int | None) -> BaselineDetail:
-    stored = read_baselines(history, monitor.name)
+    stored = read_baselines(history, monitor.name, [factor])
     if factor not in stored:
-        raise InputError(f"{monitor.name} has no baseline for '{factor}'.{did_you_mean(factor, stored)}")
+        known = read_baselines(history, monitor.name)
+        raise InputError(f"{monitor.name} has no baseline for '{factor}'.{did_you_mean(factor, known)}")
     versions = stored[factor]
     if number is None or number == len(versions):
         return BaselineDetail(versions[-1], points_by_model(monitor, versions[-1]))

@@ -75,3 +75,13 @@ def real_alertmanager(tmp_path):
             yield SimpleNamespace(config={"type": "alertmanager", "url": f"http://{address}"}, firing=firing)
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = shutil.which("chromium") or absent("Chromium is not installed")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -26,7 +26,7 @@ from tests.support.services import FakeWebhook
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 # These start servers or take long, and have tests of their own. Here only their options are checked.
-ONLY_PARSED = ("serve", "deploy", "demo")
+ONLY_PARSED = ("serve", "ui", "deploy", "demo")
 
 
 def blocks(page, *languages):

@@ -79,7 +79,7 @@ class Alertmanager(HttpChannel):
                 ),
                 "startsAt": min(datetime.combine(notice.since, time(), UTC), past).isoformat(),
                 "endsAt": (past if notice.has_ended else until).isoformat(),
-                **({"generatorURL": digest.report_url} if digest.report_url else {}),
+                **({"generatorURL": url} if (url := notice.url or digest.report_url) else {}),
             }
             for notice in digest.notices
         ]
@@ -107,6 +107,7 @@ def _annotations(draft: Draft) -> dict[str, str]:
         "kind": notice.kind,
         "period": notice.period.isoformat(),
         "psi": "" if notice.psi is None else precise_psi(notice.psi),
+        "incident_url": notice.url or "",
         "mentions": " ".join(draft.shown.mentions),
     }
     return {name: value for name, value in annotations.items() if value}

@@ -34,6 +34,9 @@ class Teams(ChatChannel):
             for paragraph in text.split("\n\n")
             for number, line in enumerate(filter(str.strip, paragraph.splitlines()))
         ]
+        linked = [notice for notice in draft.shown.notices if notice.url]
+        buttons = [{"type": "Action.OpenUrl", "title": draft.words.open_incident(n), "url": n.url} for n in linked]
+        body += [{"type": "ActionSet", "actions": [button]} for button in buttons]
         tags = {name: f"<at>{name}</at>" for name in draft.shown.mentions if name != EVERYONE}
         if tags:
             body.append({"type": "TextBlock", "text": " ".join(tags.values()), "wrap": True})
@@ -53,7 +56,10 @@ class Teams(ChatChannel):
             "contentUrl": None,
             "content": card,
         }
-        return Post(paragraphs(text, url, *tags.values()), {"type": "message", "attachments": [attachment]})
+        return Post(
+            paragraphs(text, *(n.url for n in linked), url, *tags.values()),
+            {"type": "message", "attachments": [attachment]},
+        )
 
 
 def _block(line: str, *, first: bool) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What people do about incidents. Who did what, and when, is kept."""
 
+import glob
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -14,6 +15,27 @@ from psi_core.history.alerting import INCIDENTS_LOCK
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import LEVEL_KINDS, IncidentSummary, Kind, read_incidents
+from psi_core.wording import phrase
+
+_NO_LENGTH = "A silence must last longer than that. Write it like 12h or 7d."
+
+
+def has_level(incident: Incident) -> bool:
+    """Whether it can be accepted. An accepted outage would hide every further one until the review."""
+    return incident.subject.topic in LEVEL_KINDS
+
+
+def _named(open_now: Sequence[Incident], target: str) -> list[Incident]:
+    """By number, or else by a pattern of factors or by kind."""
+    numbered = [i for i in open_now if target == str(i.id)]
+    # A notice about several factors gives one number, which stands for them all.
+    causes = {(i.monitor, i.lifecycle.cause) for i in numbered if i.lifecycle.cause}
+    found = [i for i in open_now if (i.monitor, i.lifecycle.cause) in causes] or numbered
+    found = found or [i for i in open_now if matches(i.subject.factor or i.lifecycle.kind, target)]
+    found = found or [i for i in open_now if i.shown_kind == target]
+    if not found:
+        raise InputError(phrase("console.error.not_open", target=target))
+    return found
 
 
 @dataclass(frozen=True)
@@ -33,7 +55,7 @@ class Actor:
     def accept(self, targets: Sequence[str], until: date, note: str) -> list[IncidentSummary]:
         """The latest distribution becomes the one that further moves are measured against."""
         if until <= self.monitors[0].calendar.today(self.now):
-            raise InputError(f"The review date {until} must be in the future.")
+            raise InputError(phrase("console.error.past_review", until=until))
 
         def accepted(incident: Incident) -> Incident:
             life = incident.lifecycle
@@ -56,20 +78,11 @@ class Actor:
         if not targets:
             raise InputError("Name incidents by number or by factor, or '*' for all.")
         with self.history.lock(INCIDENTS_LOCK), self.history.transaction():
-            open_now = [i for m in self.monitors for i in load_incidents(self.history, m.name) if i.is_open]
+            open_now = self._open_incidents()
             chosen: dict[int, Incident] = {}
             for target in targets:
-                found = [
-                    i for i in open_now if target == str(i.id) or matches(i.subject.factor or i.lifecycle.kind, target)
-                ]
-                found = found or [i for i in open_now if i.shown_kind == target]
-                # A notice about several factors gives one number, which stands for them all.
-                causes = {(i.monitor, i.lifecycle.cause) for i in found if target == str(i.id) and i.lifecycle.cause}
-                found += [i for i in open_now if (i.monitor, i.lifecycle.cause) in causes]
-                if not found:
-                    raise InputError(f"No open incident matches '{target}'. See `psi-monitor alerts list`.")
-                # An accepted outage would hide every further one until the review.
-                if levels_only and not (found := [i for i in found if i.subject.topic in LEVEL_KINDS]):
+                found = _named(open_now, target)
+                if levels_only and not (found := list(filter(has_level, found))):
                     raise InputError(f"'{target}' is a failure, which has no level to accept. Use `ack` or `silence`.")
                 chosen |= {incident.id: change(incident) for incident in found}
             save_incidents(self.history, chosen.values())
@@ -89,7 +102,7 @@ class Actor:
     ) -> datetime:
         """Gives its end. Incidents are still tracked, and what is open then is notified."""
         if not duration:
-            raise InputError("A silence must last longer than that. Write it like 12h or 7d.")
+            raise InputError(_NO_LENGTH)
         if kind not in (None, *get_args(Kind)):
             raise InputError(f"No kind of incident '{kind}'. Use one of {', '.join(get_args(Kind))}.")
         begins = self.monitors[0].calendar.midnight(start).astimezone(self.now.tzinfo) if start else self.now
@@ -114,11 +127,32 @@ class Actor:
                 self._log(None, "silenced", f"{what} from {begins:%F %R} until {until:%F %R %Z}: {reason}")
         return until
 
+    def silence_incident(self, number: int, duration: timedelta, reason: str) -> datetime:
+        """Silences its factor and those that share its cause or, if it has no factor, its kind."""
+        until = self.now + duration
+        if not duration:
+            raise InputError(_NO_LENGTH)
+        with self.history.transaction():
+            for incident in _named(self._open_incidents(), str(number)):
+                factor = incident.subject.factor
+                alerting.add_silence(
+                    self.history,
+                    monitors=self._names,
+                    monitor=glob.escape(incident.monitor),
+                    factor=glob.escape(factor) if factor else None,
+                    kind=None if factor else incident.shown_kind,
+                    ends_at=until,
+                    reason=reason,
+                    author=self.author,
+                )
+                self._log(incident.id, "silenced", f"until {until:%F %R}: {reason}")
+        return until
+
     def unsilence(self, silence: int) -> None:
         with self.history.transaction():
             active = alerting.active_silences(self.history, self.now)
             if silence not in [each.id for each in active if any(map(each.covers, self._names))]:
-                raise InputError(f"There is no active silence {silence}. See `psi-monitor alerts list`.")
+                raise InputError(phrase("console.error.no_silence", number=silence))
             alerting.end_silence(self.history, silence, self.now)
             self._log(None, "unsilenced", f"silence {silence}")
 
@@ -130,6 +164,9 @@ class Actor:
                 alerting.update_message(self.history, message.id, status="discarded")
             self._log(None, "discarded", f"{len(unsent)} unsent messages to {channel}")
         return len(unsent)
+
+    def _open_incidents(self) -> list[Incident]:
+        return [i for m in self.monitors for i in load_incidents(self.history, m.name) if i.is_open]
 
     @property
     def _names(self) -> list[str]:

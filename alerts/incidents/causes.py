@@ -17,7 +17,10 @@ from psi_core.verdicts.judge import Judged
 
 
 def with_causes(tracker: Tracker, history: History, notices: Sequence[Notice]) -> list[Notice]:
-    new = {n.incident: n for n in notices if n.event in ("opened", "escalated", "moved", "passed")}
+    # An incident whose notice is held back is still shown, and handled, with those that share its cause.
+    unsent = [incident.notified for incident in tracker.changed.values() if incident.is_open]
+    held = [each.notice.restated(each.waiting) for each in unsent if each.notice and each.waiting]
+    new = {n.incident: n for n in (*notices, *held) if n.event in ("opened", "escalated", "moved", "passed")}
     judged = {number: tracker.judgements[number] for number in new if number in tracker.judgements}
     totals = {n: j for n, j in judged.items() if j.result.segment == TOTAL and j.result.comparison == BASELINE}
     explanations = dict(zip(totals, _explained(tracker.monitor, history, list(totals.values())), strict=True))

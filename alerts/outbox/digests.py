@@ -74,12 +74,13 @@ def _digests(
 def digest_for(config: AlertConfig, name: str, kind: DigestKind, notices: Sequence[Notice], now: datetime) -> Digest:
     channel, language = config.channels[name], config.language_of(name)
     notices = [notice.worded(language) for notice in notices]
+    ordered = worst_first(notices) if channel.tracks_state else grouped(notices)
     digest = Digest(
         id=f"msg_{uuid.uuid4().hex}",
         kind=kind,
         created_at=now,
         language=language,
-        notices=tuple(worst_first(notices) if channel.tracks_state else grouped(notices)),
-        report_url=config.report and config.report.url,
+        notices=tuple(n.linked(config.ui, language) for n in ordered),
+        report_url=config.report and config.report.url_of(config.report_file(language)),
     )
     return channel.with_mentions(digest)

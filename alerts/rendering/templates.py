@@ -112,6 +112,11 @@ def _built_in() -> "Sandbox":
     return Sandbox([BUILT_IN])
 
 
+def plain_message(digest: Digest) -> Message:
+    """All of it in the built-in words, for a page that does its own escaping."""
+    return outline(digest, digest, _built_in().words(digest.language), "")
+
+
 def _items(digest: Digest) -> int:
     return len(digest.notices) + len(digest.monitors)
 

@@ -1,12 +1,11 @@
 """How our commands get into a Prefect server on this machine: with its password, and not through a proxy."""
 
 import os
-import secrets
 from pathlib import Path
 
-from filelock import FileLock
 from prefect.settings import get_current_settings
 
+from psi_core.passwords import kept_password
 from psi_core.redaction import protect
 
 LOOPBACK = ("127.0.0.1", "localhost")
@@ -30,18 +29,7 @@ def stored_password() -> str | None:
 
 def server_password() -> str:
     """For a server that we start. One is generated if the user has set none."""
-    if chosen := chosen_password():
-        return chosen
-    file = password_file()
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(f"{file}.lock"):
-        file.touch(mode=0o600)
-        file.chmod(0o600)
-        password = stored_password()
-        if not password:
-            password = _protected(f"admin:{secrets.token_hex(24)}")
-            file.write_text(password)
-    return password
+    return chosen_password() or _protected(kept_password(password_file(), prefix="admin:"))
 
 
 def _protected(login: str) -> str:

@@ -18,6 +18,8 @@ from psi_core.redaction import protect, redact
 P = TypeVar("P", bound=ProjectConfig)
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 _SHORTEST_HIDDEN_VALUE = 8
+# Only the console needs it, and says so itself.
+_CONSOLE_PASSWORD = ("ui", "password")
 _MAX_BYTES = 10_000_000
 _SETTINGS_EXPECTED = "expected `key: value` settings here, each with a half-width colon and a space after it."
 # pydantic's own words for these name Python's types.
@@ -127,7 +129,7 @@ def validate(path: Path, model: type[P], data: dict[str, Any], optional: tuple[s
     problems = [
         (place, f"the environment variable {name} is not set.")
         for place, name in unset
-        if not set(place) & set(optional)
+        if not set(place) & set(optional) and place != _CONSOLE_PASSWORD
     ]
     try:
         project = model.model_validate(filled, context={"folder": path.absolute().parent, "file": str(path.resolve())})

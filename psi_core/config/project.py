@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, PrivateAttr, SecretStr, ValidationInfo, model_validator
 
+from psi_core.config.console import UiConfig
 from psi_core.config.days_off import DaysOff, Holidays, HolidaysConfig
 from psi_core.config.models import DecisionConfig, ModelConfig
 from psi_core.config.monitor import MonitorConfig
@@ -22,12 +24,21 @@ from psi_core.stats.bins import Cutoff
 from psi_core.stats.severity import AlertRule
 from psi_core.wording import Language
 
+INDEX = "index.html"
+
 
 class ReportConfig(Strict):
     folder: LocalPath
     """Each run writes index.html here."""
     url: str | None = Field(default=None, pattern=r"^https?://\S+$")
     """Where readers open it. Alerts link to this."""
+
+    def url_of(self, file: str) -> str | None:
+        if file == INDEX or not self.url:
+            return self.url
+        address = urlsplit(self.url)
+        folder = address.path.rpartition("/")[0] if address.path.endswith(".html") else address.path.rstrip("/")
+        return address._replace(path=f"{folder}/{file}").geturl()
 
 
 @dataclass(frozen=True)
@@ -140,6 +151,8 @@ class ProjectConfig(Strict):
     monitors: list[MonitorConfig] = Field(min_length=1)
     models: list[ModelConfig] = []
     report: ReportConfig | None = None
+    ui: UiConfig | None = None
+    """With it, `serve` also starts the console."""
 
     @model_validator(mode="before")
     @classmethod
@@ -196,6 +209,9 @@ class ProjectConfig(Strict):
             for config in self.monitors
             if name in (None, config.name)
         ]
+
+    def report_file(self, language: Language) -> str:
+        return INDEX if language == self.language else f"index.{language}.html"
 
     def local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.timezone))

@@ -36,7 +36,8 @@ _SESSION_SQL = {
         "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'",
     ],
     "mysql": ["SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", "SET SESSION wait_timeout = 28800"],
-    "sqlite": [],
+    # Otherwise a large write shuts readers out from when its cache is full, and not only while it commits.
+    "sqlite": ["PRAGMA cache_spill = 25000"],
 }
 
 

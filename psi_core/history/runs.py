@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from psi_core.failures import Failure, failure_lines
+from psi_core.failures import Failure, failure_lines, failure_texts
 from psi_core.history.database import History
 from psi_core.history.tables import runs
 from psi_core.redaction import redact
@@ -67,11 +67,19 @@ class RunRecord(NamedTuple):
     finished_at: datetime | None
     outcome: str
     error: str | None
+    failures: list[dict[str, Any]] | None
+
+    @property
+    def reasons(self) -> list[Text]:
+        """0.1.0 kept them only in English."""
+        if self.failures is None:
+            return [self.error] if self.error else []
+        return failure_texts(map(Failure.from_json, self.failures))
 
 
 def last_run(history: History, monitor: str, *, only_good: bool = False) -> RunRecord | None:
     """The latest scheduled or manual run, not a backfill."""
-    query = sa.select(runs.c.finished_at, runs.c.outcome, runs.c.error)
+    query = sa.select(runs.c.finished_at, runs.c.outcome, runs.c.error, runs.c.failures)
     query = query.where(runs.c.monitor == monitor, runs.c.kind == "run")
     if only_good:
         query = query.where(runs.c.outcome == "ok")

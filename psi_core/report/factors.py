@@ -1,4 +1,4 @@
-"""Each factor's state over time, and what stands behind its latest result."""
+"""Where each factor stands, and for the report, its state over time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from psi_core.explain import Explanation, explain, sentences
 from psi_core.history.baselines import Versions
 from psi_core.history.incidents import IncidentSummary
 from psi_core.history.results import StoredResult
-from psi_core.report.detail import pack, segment_data, stretch_data
+from psi_core.report.detail import pack, segment_data, series_data
 from psi_core.report.scope import Scope
-from psi_core.report.series import STATES, Entry, State, Stretch, read_series, stretches
+from psi_core.report.series import STATES, Entry, State, read_series, state_of, stretches
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement
@@ -21,6 +21,20 @@ from psi_core.wording import Language, Text
 
 STATE_LETTERS = dict(zip(STATES, ascii_lowercase, strict=False))
 _DOUBTFUL: tuple[State, ...] = ("waiting_for_rows", "too_few_rows", "within_sampling_noise")
+BySegment = Mapping[Segment, Sequence[Entry]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """A factor's row of the heat map."""
+
+    strip: str
+    """The state in each column, one letter each."""
+    figures: Sequence[tuple[State, float | None]]
+    """Where the columns are months or quarters, the state and the PSI of each."""
+    peak: float | None
+    epsilons: Sequence[float | None]
+    detail: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +46,9 @@ class Factor:
     latest: Entry | None
     """The latest period that has rows, also where the columns are months or quarters."""
     failure: Text | None
-    incidents: Sequence[IncidentSummary]
+    failed_since: date | None
+    incidents: Sequence[IncidentSummary] = ()
     """Those that are open."""
-    strip: str
-    """The state in each column, one letter each."""
-    peak: float | None
-    epsilons: Sequence[float | None]
-    detail: str
 
     @property
     def result(self) -> StoredResult | None:
@@ -70,80 +80,121 @@ class Factor:
 
     @property
     def since(self) -> date | None:
-        """When its open incident began or, without one, its drift."""
+        """When it began to fail; else when its open incident began or, without one, its drift."""
         if own := [i.since for i in self.incidents if (i.kind == "factor_failed") == bool(self.failure)]:
             return min(own)
         drift = self.explanation and self.explanation.drift
-        return drift.onset if drift and drift.shape and drift.shape.shape != "standing" else None
+        return drift.onset if drift and drift.shape and drift.shape.shape != "standing" else self.failed_since
 
 
 @dataclass(frozen=True, kw_only=True)
 class FactorReader:
     scope: Scope
     judge: Judge
-    language: Language
-    incidents: Sequence[IncidentSummary]
+    incidents: Mapping[str | None, Sequence[IncidentSummary]]
+    """By factor, without those of outcomes."""
     versions: Versions
     cohorts: Mapping[str, Sequence[OutcomeJudgement]]
 
-    def read(self, names: Sequence[str]) -> Iterator[Factor]:
-        scope = self.scope
-        totals = read_series(scope, self.judge, names, [scope.start, scope.end], segments=False)
-        latest = read_series(scope, self.judge, names, scope.columns[scope.latest_column], segments=True)
-        for (name, series), (_, now) in zip(totals, latest, strict=True):
-            if series or scope.monitor.watches(name):
-                yield self._factor(name, stretches(scope, self.judge, series.get(TOTAL, [])), now)
+    @property
+    def _names(self) -> list[str]:
+        return sorted({*self.versions, *(name for _, failed in self._gaps.values() for name in failed)})
 
-    def _factor(self, name: str, series: Sequence[Stretch], now: Mapping[Segment, Sequence[Entry]]) -> Factor:
-        scope = self.scope
-        states = {column: "failed" if name in failed else state for column, (state, failed) in self._gaps.items()}
-        for stretch in series:
-            states.update(zip((entry.result.period for entry in stretch.entries), stretch.states, strict=True))
-        trusted = [e.result.psi for s in series for e in s.entries if e.judgement.verdict not in _DOUBTFUL]
-        incidents = [incident for incident in self.incidents if incident.factor == name and not incident.outcome]
-        failure = next((f.reason for f in scope.latest.failures if (f.scope, f.name) == ("factor", name)), None)
-        detail: dict[str, Any] = {"stretches": [stretch_data(scope, stretch, self.language) for stretch in series]}
+    def _latest(self, names: Sequence[str], *, segments: bool) -> Iterator[tuple[str, BySegment]]:
+        periods = self.scope.columns[self.scope.latest_column]
+        return read_series(self.scope, self.judge, names, periods, segments=segments)
+
+    def standing(self) -> list[Factor]:
+        """From the latest column alone. Segments and the past are read only for the factors that alert."""
+        totals = dict(self._latest(self._names, segments=False))
+        alerting = [name for name, now in totals.items() if now and now[TOTAL][-1].deciding.alerts]
+        fuller = dict(self._latest(alerting, segments=True))
+        return [
+            self._factor(name, self._shown(now), now, look_back=name in fuller)
+            for name, now in (totals | fuller).items()
+            if now or self.scope.monitor.watches(name)
+        ]
+
+    def over_time(self, language: Language) -> Iterator[tuple[Factor, Row]]:
+        scope, names = self.scope, self._names
+        totals = read_series(scope, self.judge, names, [scope.start, scope.end], segments=False)
+        for (name, series), (_, now) in zip(totals, self._latest(names, segments=True), strict=True):
+            if series or scope.monitor.watches(name):
+                yield self._with_row(name, series.get(TOTAL, []), now, language)
+
+    def _shown(self, now: BySegment) -> dict[Segment, Entry]:
+        """The latest column's total, and its segments on the same baseline version."""
+        shown = {key: stretches(self.scope, self.judge, entries)[-1].entries[-1] for key, entries in now.items()}
+        return {key: e for key, e in shown.items() if e.result.version.version == shown[TOTAL].result.version.version}
+
+    def _factor(self, name: str, shown: Mapping[Segment, Entry], now: BySegment, *, look_back: bool) -> Factor:
+        scope, whole = self.scope, shown.get(TOTAL)
+        failure = self._gaps[scope.latest_column][1].get(name) if name in self._failing else None
         explanation = None
-        if TOTAL in now and not failure:
-            shown = {key: stretches(scope, self.judge, entries)[-1].entries[-1] for key, entries in now.items()}
-            whole = shown.pop(TOTAL)
-            own = {key: e for key, e in shown.items() if e.result.version.version == whole.result.version.version}
-            eventful = any(state != "stable" for stretch in series for state in stretch.states)
+        if whole and not failure:
             explanation = explain(
                 scope.monitor,
                 self.judge.history,
                 whole.judgement,
                 deciding=whole.deciding,
-                incidents=incidents,
+                incidents=self.incidents.get(name, ()),
                 versions=self.versions[name],
                 cohorts=self.cohorts.get(name, ()),
-                segments=[entry.result for entry in own.values()],
+                segments=[entry.result for key, entry in shown.items() if key != TOTAL],
                 last_period=whole.periods[-1] if scope.rollup else None,
-                # No onset is sought for a sum of periods, nor for a factor that was stable throughout.
-                look_back=eventful and not scope.rollup,
+                look_back=look_back and not scope.rollup,
             )
-            detail["sentences"] = [sentence.in_language(self.language) for sentence in sentences(explanation)]
-            detail["segments"] = segment_data(explanation, own, self.language)
         return Factor(
             name=name,
-            state="failed" if failure else states[scope.latest_column],
+            state="failed" if failure else state_of(whole.deciding) if whole else self._gaps[scope.latest_column][0],
             explanation=explanation,
             latest=now[TOTAL][-1] if explanation else None,
             failure=failure,
-            incidents=[incident for incident in incidents if incident.status == "open"],
-            strip="".join(STATE_LETTERS[state] for state in states.values()),
+            failed_since=self._failing.get(name),
+        )
+
+    def _with_row(self, name: str, entries: Sequence[Entry], now: BySegment, language: Language) -> tuple[Factor, Row]:
+        series, shown = stretches(self.scope, self.judge, entries), self._shown(now)
+        cells: dict[date, tuple[State, float | None]] = {
+            column: ("failed" if name in failed else state, None) for column, (state, failed) in self._gaps.items()
+        }
+        for stretch in series:
+            for entry, state in zip(stretch.entries, stretch.states, strict=True):
+                cells[entry.result.period] = state, entry.result.psi
+        # No onset is sought for a factor that was stable throughout.
+        eventful = any(state != "stable" for stretch in series for state in stretch.states)
+        factor = self._factor(name, shown, now, look_back=eventful)
+        detail: dict[str, Any] = series_data(self.scope, name, series, self.incidents.get(name, ()), language)
+        if factor.explanation:
+            own = {key: entry.deciding for key, entry in shown.items() if key != TOTAL}
+            detail["sentences"] = [sentence.in_language(language) for sentence in sentences(factor.explanation)]
+            detail["segments"] = segment_data(factor.explanation, own, language)
+        trusted = [e.result.psi for s in series for e in s.entries if e.judgement.verdict not in _DOUBTFUL]
+        return factor, Row(
+            strip="".join(STATE_LETTERS[state] for state, _ in cells.values()),
+            figures=list(cells.values()) if self.scope.length in ("month", "quarter") else [],
             peak=max(trusted, default=None),
             epsilons=[stretch.last.epsilon for stretch in series],
             detail=pack(detail),
         )
 
     @cached_property
-    def _gaps(self) -> dict[date, tuple[State, set[str]]]:
-        """For each column, the state of a factor that has no result there, and the factors that failed."""
-        gaps: dict[date, tuple[State, set[str]]] = {}
+    def _failing(self) -> dict[str, date]:
+        """The factors that failed in the latest period, with the first period of that run of failures."""
+        since: dict[str, date] = {}
+        for record in self.scope.records.values():
+            if record.row_count:
+                names = [failure.name for failure in record.failures if failure.scope == "factor"]
+                since = {name: since.get(name, record.period_start) for name in names}
+        return since
+
+    @cached_property
+    def _gaps(self) -> dict[date, tuple[State, dict[str, Text]]]:
+        """For each column, the state of a factor that has no result there, and why factors failed."""
+        gaps: dict[date, tuple[State, dict[str, Text]]] = {}
         for column in self.scope.columns:
             records = self.scope.counted(column)
             filled = [record for record in records if record.row_count]
-            failed = {failure.name for record in filled for failure in record.failures if failure.scope == "factor"}
+            failed = {f.name: f.reason for record in filled for f in record.failures if f.scope == "factor"}
             gaps[column] = "no_data" if records and not filled else "uncounted", failed
         return gaps

@@ -1,6 +1,7 @@
 """How the numbers were made, as the report and the pack say it."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from psi_core.config.project import Monitor
 from psi_core.stats.severity import Thresholds
@@ -9,7 +10,11 @@ from psi_core.wording import Phrase, phrase
 
 def method_notes(monitors: Sequence[Monitor], epsilons: Iterable[float | None], *, rolled_up: bool) -> list[Phrase]:
     """`epsilons` are the empty-bin rules that the results were scored by."""
-    notes = [phrase("report.method_formula"), *map(_rule, monitors), phrase("report.method_noise")]
+    names: dict[tuple[tuple[str, Any], ...], list[str]] = {}
+    for monitor in monitors:
+        names.setdefault(tuple(_rule(monitor).items()), []).append(monitor.name)
+    rules = [phrase("report.method_rule", monitor=alike, **dict(rule)) for rule, alike in names.items()]
+    notes = [phrase("report.method_formula"), *rules, phrase("report.method_noise")]
     for epsilon in dict.fromkeys(epsilons):
         if epsilon:
             notes.append(phrase("report.method_epsilon", rule=phrase("report.method_empty_epsilon"), epsilon=epsilon))
@@ -22,11 +27,9 @@ def method_notes(monitors: Sequence[Monitor], epsilons: Iterable[float | None], 
     return notes
 
 
-def _rule(monitor: Monitor) -> Phrase:
+def _rule(monitor: Monitor) -> dict[str, Any]:
     policy, thresholds = monitor.config.alerts, monitor.config.thresholds.over(Thresholds())
-    return phrase(
-        "report.method_rule",
-        monitor=monitor.name,
+    return dict(
         severity=phrase(f"term.severity.{policy.severity}"),
         p=policy.p_value,
         rows=policy.min_rows,

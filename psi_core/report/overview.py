@@ -1,22 +1,24 @@
 """Where a monitor stands: what needs attention, the models affected, its incidents and its baselines."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
+from typing import Self
 
 from psi_core.config.models import ModelConfig
-from psi_core.config.project import Monitor
 from psi_core.explain.shared_causes import shared_causes
 from psi_core.failures import Failure
 from psi_core.history.baselines import BaselineVersion, made_together, read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, SharedCause, read_incidents
 from psi_core.history.periods import read_monitor
-from psi_core.report.factors import Factor, FactorReader
+from psi_core.report.factors import Factor, FactorReader, Row
+from psi_core.report.facts import read_facts
 from psi_core.report.outcomes import OutcomeTables, cohorts_in, outcome_tables
 from psi_core.report.scope import Scope
+from psi_core.report.series import STATES, State
 from psi_core.stats.approvals import Approvals
 from psi_core.verdicts.grouping import group_by_cause
 from psi_core.verdicts.judge import Judge
@@ -31,10 +33,14 @@ class Model:
     factors: Sequence[Factor]
 
     @property
+    def psi(self) -> float | None:
+        return self.score.result.psi if self.score and self.score.result else None
+
+    @cached_property
     def troubled(self) -> list[Factor]:
         return [factor for factor in self.factors if factor.needs_attention]
 
-    @property
+    @cached_property
     def affected(self) -> bool:
         """A drift that has been accepted still affects the model."""
         return any(f.needs_attention or f.is_handled or f.failing for f in [*self.factors, self.score] if f)
@@ -51,8 +57,13 @@ class Model:
 
 @dataclass(frozen=True)
 class Problem:
+    overview: "Overview"
     factors: Sequence[Factor]
     cause: SharedCause | None = None
+
+    @property
+    def concern(self) -> tuple[bool, int, float]:
+        return self.factors[0].concern
 
     @property
     def incidents(self) -> Sequence[IncidentSummary]:
@@ -66,23 +77,54 @@ class Overview:
     scope: Scope
     factors: Sequence[Factor]
     """Those of most concern first."""
+    rows: Mapping[str, Row]
+    """The heat map's, by factor. Empty where only the latest period was read."""
     outcome_tables: Sequence[OutcomeTables]
-    incidents: Sequence[IncidentSummary]
     baselines: Sequence[Sequence[BaselineVersion]]
     """The versions that were made together, in groups."""
     left_out: Mapping[str, Text]
     is_waiting: bool
     """Whether the latest period looks half-loaded."""
+    incidents: Sequence[IncidentSummary] = ()
+    facts: Mapping[int, Text] = field(default_factory=dict)
+    later_incidents: int = 0
+    """How many began after the range's end, and are open."""
+
+    def with_incidents(self, history: History, now: datetime) -> Self:
+        """As they stand now: people change them more often than runs change the rest. Closed ones go with `rows`."""
+        scope = self.scope
+        found = read_incidents(history, scope.monitor, now, closed_since=scope.start if self.rows else None)
+        # A run that failed counted nothing, so its incident may begin after the last period shown.
+        shown = [i for i in found if i.status != "pending" and i.since <= (scope.until or date.max)]
+        open_now = _by_factor(incident for incident in shown if incident.status == "open")
+        factors = [replace(f, incidents=open_now[f.name]) if f.name in open_now else f for f in self.factors]
+        return replace(
+            self,
+            factors=sorted(factors, key=lambda factor: factor.concern, reverse=True),
+            incidents=sorted(shown, key=lambda i: (i.status == "open", i.through, i.id), reverse=True),
+            facts=read_facts(history, scope.monitor.name),
+            later_incidents=sum(i.status == "open" and i.since > (scope.until or date.max) for i in found),
+        )
+
+    @cached_property
+    def concern(self) -> int:
+        """How many factors and other incidents need attention."""
+        return sum(f.needs_attention for f in self.factors) + sum(not i.is_handled for i in self.other_incidents)
+
+    @property
+    def tally(self) -> list[tuple[State, int]]:
+        counts = Counter(factor.state for factor in self.factors)
+        return [(state, counts[state]) for state in reversed(STATES) if counts[state]]
 
     @cached_property
     def problems(self) -> list[Problem]:
-        return _problems(self.scope.monitor, [factor for factor in self.factors if factor.needs_attention])
+        return _problems(self, [factor for factor in self.factors if factor.needs_attention])
 
     @cached_property
     def handled(self) -> list[Problem]:
-        return _problems(self.scope.monitor, [factor for factor in self.factors if factor.is_handled])
+        return _problems(self, [factor for factor in self.factors if factor.is_handled])
 
-    @property
+    @cached_property
     def other_incidents(self) -> list[IncidentSummary]:
         """The open ones that belong to no factor's row: of the whole monitor, a segment column or an outcome."""
         names = {factor.name for factor in self.factors}
@@ -92,7 +134,7 @@ class Overview:
             if incident.status == "open" and (incident.outcome or incident.factor not in names)
         ]
 
-    @property
+    @cached_property
     def failing(self) -> list[OutcomeJudgement]:
         """The latest outcomes that show a problem, whether or not alerting has seen them."""
         return [judgement for factor in self.factors for judgement in factor.failing]
@@ -104,7 +146,7 @@ class Overview:
     @property
     def epsilons(self) -> list[float | None]:
         """The empty-bin rules that the results were scored by."""
-        return [epsilon for factor in self.factors for epsilon in factor.epsilons]
+        return [epsilon for row in self.rows.values() for epsilon in row.epsilons]
 
     @cached_property
     def models(self) -> list[Model]:
@@ -112,11 +154,11 @@ class Overview:
         return [
             Model(model, by_name.get(model.score), [f for f in self.factors if f.name in inputs])
             for model in self.scope.monitor.models
-            for inputs in [self.scope.monitor.inputs_of(model)]
+            for inputs in [set(self.scope.monitor.inputs_of(model))]
         ]
 
 
-def _problems(monitor: Monitor, factors: Sequence[Factor]) -> list[Problem]:
+def _problems(overview: Overview, factors: Sequence[Factor]) -> list[Problem]:
     """Those that failed alike, or share a cause, are one problem."""
     failed: dict[Text, list[Factor]] = {}
     for factor in factors:
@@ -126,35 +168,36 @@ def _problems(monitor: Monitor, factors: Sequence[Factor]) -> list[Problem]:
     # An incident has its cause already. Without one, as after a backfill, it is worked out as alerting would.
     unseen = [f.explanation for f in counted if f.explanation and not f.incidents]
     causes: dict[str, SharedCause | None] = {}
-    causes |= shared_causes(monitor, unseen, began={f.name: f.since or date.min for f in counted})
+    causes |= shared_causes(overview.scope.monitor, unseen, began={f.name: f.since or date.min for f in counted})
     causes |= {factor.name: factor.incidents[0].cause for factor in counted if factor.incidents}
     groups = group_by_cause(counted, lambda f: (causes.get(f.name), tuple(i.state for i in f.incidents)))
-    return [*map(Problem, failed.values()), *(Problem(group, causes.get(group[0].name)) for group in groups)]
+    return [Problem(overview, group, causes.get(group[0].name)) for group in [*failed.values(), *groups]]
 
 
-def read_overview(scope: Scope, history: History, language: Language, now: datetime) -> Overview:
-    monitor, judge = scope.monitor, Judge(scope.monitor, history, scope.start)
-    versions = read_baselines(history, monitor.name)
-    # A run that failed counted nothing, so its incident may begin after the last period shown.
-    incidents = [
-        incident
-        for incident in read_incidents(history, monitor, now, closed_since=scope.start)
-        if incident.since <= (scope.until or date.max)
-    ]
-    failed = {f.name for record in scope.records.values() for f in record.failures if f.scope == "factor"}
-    cohorts, by_factor = cohorts_in(scope, history), defaultdict(list)
+def _by_factor(incidents: Iterable[IncidentSummary]) -> dict[str | None, list[IncidentSummary]]:
+    found: dict[str | None, list[IncidentSummary]] = {}
+    for incident in incidents:
+        if not incident.outcome:
+            found.setdefault(incident.factor, []).append(incident)
+    return found
+
+
+def read_overview(scope: Scope, history: History, now: datetime, *, rows_in: Language | None = None) -> Overview:
+    """With the heat map's rows in a language, or else from the latest period alone, which is much quicker."""
+    monitor = scope.monitor
+    judge = Judge(monitor, history, scope.start if rows_in else scope.latest.period_start)
+    versions, cohorts, by_factor = read_baselines(history, monitor.name), cohorts_in(scope, history), defaultdict(list)
     for judgement in cohorts:
         by_factor[judgement.result.factor].append(judgement)
-    reader = FactorReader(
-        scope=scope, judge=judge, language=language, incidents=incidents, versions=versions, cohorts=by_factor
-    )
-    factors = sorted(reader.read(sorted({*versions, *failed})), key=lambda factor: factor.concern, reverse=True)
-    shown = [incident for incident in incidents if incident.status != "pending"]
+    incidents = _by_factor(read_incidents(history, monitor, now, closed_since=scope.start))
+    reader = FactorReader(scope=scope, judge=judge, incidents=incidents, versions=versions, cohorts=by_factor)
+    over_time = list(reader.over_time(rows_in)) if rows_in else []
+    factors = [factor for factor, _ in over_time] if rows_in else reader.standing()
     return Overview(
         scope=scope,
         factors=factors,
+        rows={factor.name: row for factor, row in over_time},
         outcome_tables=outcome_tables(cohorts),
-        incidents=sorted(shown, key=lambda i: (i.status == "open", i.through, i.id), reverse=True),
         baselines=made_together(v for factor in factors for v in versions.get(factor.name, ())),
         left_out=read_monitor(history, monitor.name).left_out,
         is_waiting=judge.is_waiting(scope.latest.period_start),

@@ -5,10 +5,10 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from psi_core.config.project import ProjectConfig
-from psi_core.explain import sentences
 from psi_core.history.database import History
 from psi_core.report.detail import time_axis
 from psi_core.report.factors import STATE_LETTERS
+from psi_core.report.links import Links
 from psi_core.report.method import method_notes
 from psi_core.report.output import replacing
 from psi_core.report.overview import read_overview
@@ -34,20 +34,19 @@ def write_report(
     language = known_language(language or project.language)
     scopes = read_scopes(project, history, monitor, start=start, end=end, rollup=rollup)
     shown = {scope.monitor.name for scope in scopes}
-    overviews = [read_overview(scope, history, language, now) for scope in scopes]
+    overviews = [read_overview(scope, history, now, rows_in=language).with_incidents(history, now) for scope in scopes]
     epsilons = [epsilon for overview in overviews for epsilon in overview.epsilons]
-    templates = environment(language)
-    templates.globals |= {
-        "sentences": sentences,
-        "states": STATES,
-        "state_letters": STATE_LETTERS,
-        "time_axis": time_axis,
-        "method": method_notes([scope.monitor for scope in scopes], epsilons, rolled_up=bool(rollup)),
-        "zone": ZoneInfo(project.timezone),
-        "now": now,
-        "overviews": overviews,
-        "unreported": [m.name for m in project.select(monitor) if m.name not in shown],
-    }
-    page = templates.get_template("page.html.j2").render()
+    template = environment(language).get_template("page.html.j2")
+    page = template.render(
+        overviews=overviews,
+        unreported=[m.name for m in project.select(monitor) if m.name not in shown],
+        method=method_notes([scope.monitor for scope in scopes], epsilons, rolled_up=bool(rollup)),
+        links=Links(),
+        now=now,
+        zone=ZoneInfo(project.timezone),
+        states=STATES,
+        state_letters=STATE_LETTERS,
+        time_axis=time_axis,
+    )
     with replacing(path) as draft:
         draft.write_bytes(page.encode())

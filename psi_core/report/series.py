@@ -93,7 +93,7 @@ def read_series(
 ) -> Iterator[tuple[str, dict[Segment, list[Entry]]]]:
     """Each of these factors in turn, with an entry for each period from the first of those given to the last."""
     # One factor's totals come straight from an index. Segments take a scan of the periods, so factors share it.
-    step = _FACTORS_A_SCAN if segments else 1
+    step = _FACTORS_A_SCAN if segments else 1 if len(periods) > 1 else max(len(factors), 1)
     whole = Selection.of(scope.monitor, start=periods[0], end=periods[-1], comparisons=judge.comparisons)
     for start in range(0, len(factors), step):
         names = factors[start : start + step]
@@ -101,10 +101,15 @@ def read_series(
         selection = replace(whole, factors=names, segments=segments, all_versions=bool(scope.rollup))
         results = read_results(judge.history, selection)
         judgements = judge.judge(once_each(results, scope.column_of) if scope.rollup else results)
-        for _, alike in groupby(judgements, key=lambda j: (j.result.period, j.result.factor, j.result.segment)):
-            entry = _entry(list(alike))
+        for entry in entries_of(judgements):
             found[entry.result.factor].setdefault(entry.result.segment, []).append(entry)
         yield from found.items()
+
+
+def entries_of(judgements: Sequence[Judged]) -> list[Entry]:
+    """One for each period, factor and segment, whose comparisons come together."""
+    groups = groupby(judgements, key=lambda j: (j.result.period, j.result.factor, j.result.segment))
+    return [_entry(list(alike)) for _, alike in groups]
 
 
 def _entry(judgements: list[Judged]) -> Entry:

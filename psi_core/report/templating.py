@@ -9,6 +9,7 @@ from typing import get_args
 
 import jinja2
 
+from psi_core.explain import sentences
 from psi_core.stats.severity import SEVERITIES
 from psi_core.verdicts.verdict import Verdict
 from psi_core.wording import Language, say, shown_label, worded
@@ -16,12 +17,6 @@ from psi_core.wording.catalogue import section
 from psi_core.wording.formats import FORMATS
 
 ASSETS = Path(__file__).with_name("assets")
-
-
-@cache
-def assets(*names: str) -> str:
-    """Scripts or stylesheets, joined."""
-    return "\n".join((ASSETS / name).read_text(encoding="utf-8") for name in names)
 
 
 def _script_hash(script: str) -> str:
@@ -39,8 +34,9 @@ def _words(language: Language) -> dict[str, str]:
 
 def environment(language: Language, *folders: Path) -> jinja2.Environment:
     """Finds templates in `folders`, then in assets/. `say` takes a key without a dot from report.yaml."""
+    loader = jinja2.FileSystemLoader([*folders, ASSETS])
     made = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([*folders, ASSETS]),
+        loader=loader,
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
@@ -50,11 +46,13 @@ def environment(language: Language, *folders: Path) -> jinja2.Environment:
     made.filters |= FORMATS
     made.filters["worded"] = lambda text: worded(text, language)
     made.filters["label"] = lambda label: shown_label(label, language)
+    made.filters["sentence_case"] = lambda text: text[:1].upper() + text[1:]
     made.filters["script_hash"] = _script_hash
     made.globals |= {
         "language": language,
         "release": version("psi-monitor"),
-        "assets": assets,
+        "assets": cache(lambda *names: "\n".join(loader.get_source(made, name)[0] for name in names)),
+        "sentences": sentences,
         "words": _words(language),
         "say": lambda key, **values: say(key if "." in key else f"report.{key}", language, **values),
     }

@@ -15,6 +15,7 @@ from psi_core.history.runs import last_run
 from psi_core.limits import MAX_PERIODS
 from psi_core.runs.accounts import first_unreported
 from psi_core.verdicts.pooling import POOLED_PERIODS
+from psi_core.wording import Phrase, phrase
 
 # How long a scheduled run may take before its period counts as a gap.
 _GRACE = timedelta(hours=1)
@@ -29,7 +30,13 @@ class Health:
     """Periods since the first run that should have been counted by now, and were not."""
     incidents: list[IncidentSummary]
     """Those that are open, whatever people did about them."""
-    problem: str | None
+    has_run: bool
+    reason: Phrase | None
+    """Why the job needs care."""
+
+    @property
+    def problem(self) -> str | None:
+        return str(self.reason) if self.reason else None
 
     def to_row(self) -> dict[str, Any]:
         return {
@@ -64,21 +71,21 @@ def health(monitor: Monitor, history: History, now: datetime) -> Health:
     latest_rows = [record.row_count for record in stored.values()][-POOLED_PERIODS:]
     problem = None
     if is_refused(history, monitor):
-        problem = "the history has another config's monitor of this name: rename it, or run `psi-monitor adopt`"
+        problem = phrase("console.health.refused")
     elif last is None:
-        problem = "it has never run"
+        problem = phrase("console.health.never")
     elif last.outcome == "failed":
-        problem = f"the last run failed: {last.error}"
+        problem = phrase("console.health.failed", error=last.reasons)
     elif gaps:
-        problem = f"not counted: run `psi-monitor backfill --start {gaps[0]} --end {gaps[-1]}`"
+        problem = phrase("console.health.gaps", first=gaps[0], last=gaps[-1])
     elif unjudged:
-        problem = f"{unjudged[0]} is counted, but its run stopped before alerting: run again"
+        problem = phrase("console.health.unjudged", period=unjudged[0])
     elif unrouted:
-        problem = f"no route takes the alerts of incident {', '.join(unrouted)}: add one under `routes`"
+        problem = phrase("console.health.unrouted", numbers=unrouted)
     elif len(latest_rows) == POOLED_PERIODS and sum(latest_rows) < config.alerts.min_rows:
-        problem = f"its last {POOLED_PERIODS} periods together have too few rows to be judged"
+        problem = phrase("console.health.thin", count=POOLED_PERIODS)
     elif breach := first_unreported(monitor, history, stored, state.alert_cursor):
-        problem = f"{breach.result.factor} calls for an alert in {breach.result.period} that was not raised: run again"
+        problem = phrase("console.health.unreported", factor=breach.result.factor, period=breach.result.period)
     finished = good and good.finished_at
     return Health(
         monitor=monitor.name,
@@ -86,5 +93,6 @@ def health(monitor: Monitor, history: History, now: datetime) -> Health:
         latest_period=max(stored, default=None),
         gaps=gaps,
         incidents=incidents,
-        problem=problem,
+        has_run=last is not None,
+        reason=problem,
     )

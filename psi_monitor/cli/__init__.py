@@ -43,7 +43,7 @@ app = App(
 _COMMANDS: list[Callable[..., object]] = [
     *(starting.demo, starting.compare, starting.init, starting.check),
     *(running.run, running.backfill),
-    *(scheduling.serve, scheduling.deploy),
+    *(scheduling.serve, scheduling.ui, scheduling.deploy),
     *(
         reading.history,
         windows.explain,

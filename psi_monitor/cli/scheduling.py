@@ -1,4 +1,4 @@
-"""The commands that put a config on its schedules: serve and deploy."""
+"""The commands that put a config on its schedules: serve and deploy. And the console."""
 
 import shlex
 from typing import Annotated
@@ -14,6 +14,7 @@ from psi_monitor.cli.options import (
 
 log = get_logger(__name__)
 
+Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
 Name = Annotated[str | None, Parameter(help="The deployments' name; by default, the config file's, such as psi.")]
 Replace = Annotated[bool, Parameter(help="Take over deployments of this name that run another config file.")]
 
@@ -21,12 +22,12 @@ Replace = Annotated[bool, Parameter(help="Take over deployments of this name tha
 def serve(
     *,
     config: ConfigFile = DEFAULT_CONFIG,
-    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 4200,
+    port: Port = 4200,
     limit: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     name: Name = None,
     replace: Replace = False,
 ) -> None:
-    """Run each monitor on its schedule, until stopped.
+    """Run each monitor on its schedule, until stopped. If the config has `ui`, serve the console too.
 
     Parameters
     ----------
@@ -35,7 +36,26 @@ def serve(
     limit
         How many flow runs may be under way at once; by default, one more than there are schedules.
     """
-    project(config).serve(port=port, limit=limit, name=name, replace=replace)
+    from psi_monitor.ui.server import listening_if_wanted
+
+    chosen = project(config)
+    with listening_if_wanted(chosen):
+        chosen.serve(port=port, limit=limit, name=name, replace=replace)
+
+
+def ui(*, config: ConfigFile = DEFAULT_CONFIG, host: str | None = None, port: Port | None = None) -> None:
+    """Serve the console, until stopped. It reads only the history.
+
+    Parameters
+    ----------
+    host
+        The address to listen on. By default the config's ui.host, or else 127.0.0.1.
+    port
+        By default the config's ui.port, or else 8200. 0 takes any free port.
+    """
+    from psi_monitor.ui.server import run_console
+
+    run_console(project(config), host=host, port=port)
 
 
 def deploy(

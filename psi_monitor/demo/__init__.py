@@ -61,6 +61,9 @@ def run_demo(folder: Path, language: str, now: datetime, *, direct: bool, say: C
             for line in ("explain age", "explain score", "outcomes --totals --factor score", "alerts list")
         )
     )
+    say(
+        "", "To see it all in your browser, and act on the incidents, start the console:", f"  psi-monitor ui -c {path}"
+    )
     return problems
 
 

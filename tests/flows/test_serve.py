@@ -227,3 +227,15 @@ def test_a_port_in_use_is_a_one_line_error(tmp_path):
         serve = site.run("serve", "--port", str(taken.getsockname()[1]))
     [line] = serve.stderr.splitlines()
     assert (serve.status, "in use" in line, "--port" in line) == (1, True, True)
+
+
+def test_serve_starts_the_console_when_the_config_has_ui(site):
+    port = free_port()
+    site.configure(monitor(schedule=LATER), timezone=ZONE, ui={"port": port, "password": "${CONSOLE_PASSWORD}"})
+    site.env["CONSOLE_PASSWORD"] = "for the whole team"
+    with site.started("serve", "--name", "with-console") as serve:
+        serve.says("UI at")
+        page = httpx.get(f"http://127.0.0.1:{port}/runs", auth=("li", "for the whole team"), timeout=60)
+        assert "It has never run" in page.text
+        survivors = serve.survivors_of(signal.SIGTERM)
+    assert (serve.status, survivors()) == (0, [])

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
 
 from psi_core.baselines.create import Change
 from psi_core.baselines.refit import refit, store
@@ -21,7 +20,6 @@ from psi_core.history.incidents import IncidentRecord, Lifecycle, Subject, write
 from psi_core.report import write_export, write_report
 from psi_core.runs.monitor_run import run_monitor
 from psi_core.runs.planning import Request
-from tests.support.absent import absent
 
 NOW = datetime(2026, 3, 21, 9, tzinfo=UTC)
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -152,14 +150,6 @@ def new_site(tmp_path):
     )
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or absent("Chromium is not installed")
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def visit(browser):
     """Opens a report. The test fails on any console message, script error, dialog or request."""
@@ -173,7 +163,7 @@ def visit(browser):
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url))
         page.goto(path.as_uri() + fragment)
-        page.wait_for_selector(".plot")
+        page.wait_for_selector(".plot", state="attached")
         return page
 
     yield open_page

@@ -27,7 +27,7 @@ def row_of(page, factor):
 def opened(page, factor):
     row = row_of(page, factor)
     row.locator(".name").click()
-    row.locator(".missing .plot").first.wait_for()
+    row.locator(".shares .plot").first.wait_for()
     return row
 
 
@@ -116,14 +116,14 @@ def test_drill_down_is_drawn_on_demand_for_the_chosen_period(visit, report, rows
     shares = [percent(top.baseline_share), percent(top.current_share)]
     cells = page.locator(".ranked tbody tr").first.locator("td").all_inner_texts()
     assert [*cells[:3], cells[4]] == [top.label, *shares, f"{top.share:.0%}"]
-    expect(page.locator(".detail .chart")).to_have_count(4)
-    expect(page.locator(".segments .badge")).to_have_text(["Stable", "Stable"])
+    expect(page.locator(".detail .chart")).to_have_count(3)
     page.get_by_label("Period").select_option(label="2026-02-09")
     expect(page.locator(".summary .badge")).to_have_text("Stable")
     point = page.locator(".trend circle").last
     point.scroll_into_view_if_needed()
     point.click(force=True)
     expect(page.locator(".detail option:checked")).to_have_text("2026-03-20")
+    expect(page.locator(".segments .badge")).to_have_text(["Stable", "Stable"])
 
 
 @slow
@@ -148,9 +148,8 @@ def test_a_rolled_up_month_shows_each_baseline_version_by_itself(visit, loans, t
     page = visit(loans.report(tmp_path / "report.html", rollup="month"), fragment="#loans/income")
     expect(page.locator(".monitor")).to_have_count(2)
     expect(page.locator(".standing").first).to_contain_text("2026-03 · 40,000 rows · 20 of its 31 periods")
-    parts = ["2026-03 (2026-03-10 – 2026-03-20)", "2026-03 (2026-03-01 – 2026-03-09)"]
-    expect(page.locator(".detail option")).to_have_text([*parts, "2026-02 (2026-02-01 – 2026-02-28)"])
-    expect(page.locator(".summary")).to_contain_text("22,000 rows")
+    parts = [re.compile("18,000 rows.*2026-03-01 – 2026-03-09"), re.compile("22,000 rows.*2026-03-10 – 2026-03-20")]
+    expect(page.locator(".summary")).to_have_text(parts)
     expect(page.locator(".trend")).to_contain_text("v2")
     expect(page.locator("#method")).to_contain_text("epsilon is 0.0001")
     expect(page.locator(".problem .why").nth(1)).to_contain_text("of age's drift comes from channel=")
@@ -160,7 +159,7 @@ def test_a_rolled_up_month_shows_each_baseline_version_by_itself(visit, loans, t
 @pytest.mark.parametrize(
     ("options", "headline", "notices"),
     [
-        ({"end": date(2026, 2, 9)}, "Nothing needs attention", []),
+        ({"end": date(2026, 2, 9)}, "Nothing needed attention", []),
         ({"end": date(2026, 2, 12)}, "The monitoring itself", ["rows"]),
         ({"end": date(2026, 2, 10)}, "The monitoring itself", ["No rows since 2026-02-10"]),
         ({"start": date(2026, 2, 10), "end": date(2026, 2, 10)}, "The monitoring itself", ["No rows since"]),
@@ -200,7 +199,7 @@ def test_factors_that_go_missing_together_are_one_problem(visit, new_site, tmp_p
     expect(page.locator(".problem", has_text="2 factors broke together").locator("a")).to_have_count(2)
     page.get_by_role("link", name="收入 100%").click()
     expect(page.locator(".story")).to_have_text(
-        re.compile(r"^2026-01-03 收入 100% fails a feed check.* Above the baseline's maximum")
+        re.compile(r"^收入 100% fails a feed check.* Above the baseline's maximum")
     )
 
 

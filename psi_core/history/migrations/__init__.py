@@ -1,5 +1,6 @@
 """The one migration chain. A released migration never changes; a new one also goes in `REVISIONS`."""
 
+import threading
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -9,6 +10,8 @@ from psi_core.wording import phrase
 
 VERSION_TABLE = "psi_schema_version"
 REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
+# Alembic keeps its state in a module, and the console opens histories in several threads.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def is_current(connection: sa.Connection) -> bool:
@@ -27,4 +30,5 @@ def upgrade(connection: sa.Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    command.upgrade(config, "head")
+    with _ONE_AT_A_TIME:
+        command.upgrade(config, "head")

@@ -18,7 +18,7 @@ function shape(tag, attributes, ...children) {
 // One entry for each name.
 function legend(items) {
   const named = new Map(items.filter((item) => item.name).map((item) => [item.name, item]));
-  const entry = ({ name, style, colour }) => element("span", "", styled(element("i", style), { "--colour": colour }), name);
+  const entry = ({ name, style, colour }) => element("span", "", styled(element("i", style), { "--colour": colour ?? "" }), name);
   return element("p", "legend", ...[...named.values()].map(entry));
 }
 

@@ -31,12 +31,18 @@ function element(tag, className, ...children) {
   return node;
 }
 
+const linked = (href, text) => (href ? Object.assign(element("a", "", text), { href }) : text);
 const badge = (state) => element("span", `badge ${state}`, words[state]);
 
 // Each column is its heading, its class, and a function from a line to the cell's content.
 function table(className, columns, lines) {
   const head = element("tr", "", ...columns.map(([title, kind]) => element("th", kind, title)));
-  const row = (line) => element("tr", "", ...columns.map(([, kind, cell]) => element("td", kind, cell(line))));
+  const cellOf = (line) => ([title, kind, cell], i) => {
+    const node = element("td", kind, cell(line));
+    if (i) node.dataset.label = title;
+    return node;
+  };
+  const row = (line) => element("tr", "", ...columns.map(cellOf(line)));
   return element("table", `grid ${className}`, element("thead", "", head), element("tbody", "", ...lines.map(row)));
 }
 

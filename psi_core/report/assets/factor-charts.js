@@ -3,6 +3,8 @@
 const chart = (name, description) => drawChart(element("div", `chart ${name}`), description);
 const overTime = (name, { labels, ticks }, description) => chart(name, { kind: "time", labels, ticks, ...description });
 
+const daysOff = (axis) => axis.daysOff.map((first) => ({ kind: "day_off", name: words.day_off, first }));
+
 // What `of` gives for each period of each stretch, at that period's column, and null elsewhere.
 function spread(axis, stretches, of) {
   const values = axis.labels.map(() => null);
@@ -29,7 +31,15 @@ function trendChart(axis, stretches, marks, pick) {
   });
 }
 
-function comparisonChart(bins, names = [words.baseline, words.current]) {
+function usualChart(axis, { shares, lows, highs }, marks, pick) {
+  const series = [
+    { name: words.usual_range, style: "area", colour: "within_usual_variation", values: highs, lows, reading: (at) => `${percent(lows[at])}–${percent(highs[at])}` },
+    { name: words.row_share, style: "line", colour: "navy", values: shares },
+  ];
+  return overTime("usual", axis, { unit: "percent", series, marks, pick });
+}
+
+function comparisonChart(bins, names) {
   const series = [
     { name: names[0], colour: "before", values: bins.map((bin) => bin.before) },
     { name: names[1], colour: "blue", values: bins.map((bin) => bin.now) },
@@ -74,5 +84,5 @@ function rateChart(name, axis, stretches, now, before) {
 
 function volumeChart(axis) {
   const marks = axis.rows.flatMap((rows, first) => (rows === 0 ? [{ kind: "empty", name: words.no_data, first }] : []));
-  return overTime("volume", axis, { unit: "number", marks, series: [{ name: words.rows, style: "columns", colour: "volume", values: axis.rows }] });
+  return overTime("volume", axis, { unit: "number", marks: [...daysOff(axis), ...marks], series: [{ name: words.rows, style: "columns", colour: "volume", values: axis.rows }] });
 }

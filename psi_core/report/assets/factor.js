@@ -1,6 +1,4 @@
-// One factor's drill-down, built when its row is opened.
-
-const unpacked = new WeakMap();
+// One factor's charts and tables, for the report and the console.
 
 function inflate(packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
@@ -25,11 +23,6 @@ async function unpack(packed) {
   return detail;
 }
 
-function detailOf(row) {
-  if (!unpacked.has(row)) unpacked.set(row, unpack(row.dataset.detail));
-  return unpacked.get(row);
-}
-
 function binsOf({ stretch, i }) {
   const rows = sum(stretch.baseline);
   return stretch.labels.map((label, bin) => ({
@@ -46,11 +39,11 @@ function bar(percentage) {
   return node;
 }
 
-function rankedBins(bins) {
+function rankedBins(bins, names) {
   const columns = [
     [words.bin, "text", (bin) => bin.label],
-    [words.baseline, "number", (bin) => percent(bin.before)],
-    [words.current, "number", (bin) => percent(bin.now)],
+    [names[0], "number", (bin) => percent(bin.before)],
+    [names[1], "number", (bin) => percent(bin.now)],
     [words.change, "number", (bin) => signed(100 * (bin.now - bin.before), 1)],
     [words.drift_share, "number", (bin) => `${bin.drift}%`],
     ["", "bar", (bin) => bar(bin.drift)],
@@ -60,61 +53,37 @@ function rankedBins(bins) {
 
 function segmentTable(segments) {
   const columns = [
-    [words.segment, "text", (s) => `${s.column} = ${s.value}`],
+    [words.segment, "text lead", (s) => linked(s.address, `${s.column} = ${s.value}`)],
     [words.row_share, "number", (s) => `${percent(s.before)} → ${percent(s.now)}`],
     [words.psi, "number", (s) => fixed(s.psi)],
     [words.state, "", (s) => badge(s.state)],
     [words.mix, "number", (s) => signed(s.mix, 3)],
     [words.within, "number", (s) => signed(s.within, 3)],
   ];
-  return table("segments", columns, segments);
+  return table("segments stacks", columns, segments);
 }
 
-const figure = (title, ...content) => element("figure", "", element("figcaption", "", title), ...content);
-
-function periodChoice(axis, entries, chosen) {
-  const select = element("select", "");
-  select.ariaLabel = words.period;
-  entries.forEach(({ stretch, column, i }, at) => {
-    const label = axis.labels[column] + (stretch.days.length ? ` (${stretch.days[i]})` : "");
-    select.prepend(new Option(label, at, false, at === chosen));
-  });
-  select.value = chosen;
-  return select;
-}
-
-// Shows the period nearest to `column`, or else the latest.
-async function showFactor(row, axis, column = Infinity) {
-  const { stretches, entries, sentences = [], segments = [] } = await detailOf(row);
-  const panel = element("div", "detail");
-  const old = row.querySelector(".detail");
-  old ? old.replaceWith(panel) : row.append(panel);
-  if (!entries.length) return panel.append(words.no_results);
-
-  const latest = axis.labels[entries.at(-1).column];
-  const at = Math.max(0, entries.findLastIndex((entry) => entry.column <= column));
-  const [select, summary, figures] = [periodChoice(axis, entries, at), element("span", "summary"), element("div", "figures")];
+// `focus` is what the view is about: its columns from `first` to `last`, its bins and its segments.
+// `about` is printed with each figure, which may land on a sheet of its own.
+function factorFigures(axis, { stretches, incidents, usual }, focus, { pick, about = "" }) {
+  const figures = element("div", "figures");
+  if (!stretches.length) return figures;
+  const add = (title, ...content) =>
+    figures.append(element("figure", "", element("figcaption", "", title, " ", element("small", "print-only", about)), ...content));
+  const { first, last = first, bins, segments, names = [words.baseline, words.current] } = focus;
+  const marks = [...daysOff(axis), { kind: "chosen", first, last }, ...incidents.map((span) => ({ ...span, kind: "incident", name: words.incident }))];
+  const { version } = stretches.findLast((s) => s.columns[0] <= last) ?? stretches[0];
   const scored = stretches.filter((s) => s.passRates.length);
-  if (sentences.length) panel.append(element("p", "story", element("b", "", latest), " ", sentences.join(words.sentence_gap)));
-  panel.append(element("div", "choice", select, summary), figures);
-
-  function showPeriod() {
-    const entry = entries[select.value];
-    const { stretch, i } = entry;
-    const numbers = { psi: fixed(stretch.psi[i]), rows: whole(stretch.rows[i]), floor: fixed(stretch.floor[i]) };
-    summary.replaceChildren(badge(stretch.states[i]), " ", say("summary", { ...numbers, version: stretch.version }));
-    const pick = (column) => showFactor(row, axis, column);
-    figures.replaceChildren(
-      figure(words.trend, trendChart(axis, stretches, [{ kind: "chosen", first: entry.column }], pick)),
-      figure(words.compare, comparisonChart(binsOf(entry))),
-      figure(words.shares, sharesChart(axis, stretches.filter((s) => s.version === stretch.version))),
-      figure(words.ranked, rankedBins(binsOf(entry))),
-      figure(words.missing_rate, rateChart("missing", axis, stretches, (s, i) => s.missing[i] / s.rows[i], (s) => s.baselineMissing / sum(s.baseline))),
-    );
-    if (scored.length) figures.append(figure(words.approval, rateChart("approval", axis, scored, (s, i) => s.passRates[i], (s) => s.baselinePassRate)));
-    if (segments.length) figures.append(figure(say("segments", { period: latest }), segmentTable(segments), element("small", "", words.segments_hint)));
-    row.dataset.column = entry.column;
-  }
-  showPeriod();
-  select.addEventListener("change", showPeriod);
+  add(words.trend, trendChart(axis, stretches, marks, pick));
+  const addShares = () => add(words.shares, sharesChart(axis, stretches.filter((s) => s.version === version)));
+  // The two figures that grow with the number of bins stand side by side.
+  usual ? add(say("usual_share", usual), usualChart(axis, usual, marks, pick)) : addShares();
+  if (bins) add(say("compare", { before: names[0], now: names[1] }), comparisonChart(bins, names));
+  if (bins) add(words.ranked, rankedBins(bins, names));
+  if (usual) addShares();
+  const hasMissing = stretches.some((s) => s.baselineMissing || sum(s.missing));
+  if (hasMissing) add(words.missing_rate, rateChart("missing", axis, stretches, (s, i) => s.missing[i] / s.rows[i], (s) => s.baselineMissing / sum(s.baseline)));
+  if (scored.length) add(words.approval, rateChart("approval", axis, scored, (s, i) => s.passRates[i], (s) => s.baselinePassRate));
+  if (segments?.length) add(words.segments, segmentTable(segments), element("small", "", words.segments_hint));
+  return figures;
 }

@@ -1,4 +1,4 @@
-// The heat map: its strips, search, sorting, and the opening of factors.
+// The heat map: its strips, tips, search and sorting.
 
 const FIRST_ROWS = 40;
 const stateOf = JSON.parse(document.getElementById("states").textContent);
@@ -7,7 +7,8 @@ const STATE_COLOURS = Object.fromEntries(Object.entries(stateOf).map(([letter, s
 
 // One pixel for each period, which the styles stretch.
 function paintStrip(row) {
-  const canvas = row.querySelector(".strip");
+  const canvas = row.querySelector("canvas");
+  if (!canvas) return;
   canvas.width = row.dataset.strip.length;
   // The hint keeps hundreds of tiny canvases off the graphics card.
   const pen = canvas.getContext("2d", { willReadFrequently: true });
@@ -61,45 +62,31 @@ function listRows(section, rows) {
   filter();
 }
 
-function wireRow(row, axis) {
+const once = (read, known = new WeakMap()) => (node) => known.get(node) ?? known.set(node, read(node)).get(node);
+const detailOf = once((row) => unpack(row.dataset.detail));
+const axisIn = once((section) => JSON.parse(section.querySelector(".axis").textContent));
+const axisOf = (row) => axisIn(row.closest(".monitor"));
+
+function cellAt(row, event) {
   const strip = row.querySelector(".strip");
-  row.addEventListener("toggle", () => row.open && showFactor(row, axis, row.dataset.column));
-  strip.addEventListener("click", (event) => {
-    row.dataset.column = columnAt(strip, event, strip.width);
-    if (!row.open) return;
-    event.preventDefault();
-    showFactor(row, axis, row.dataset.column);
-  });
-  showTips(strip, async (event) => {
-    const column = columnAt(strip, event, strip.width);
-    const entry = (await detailOf(row)).entries.findLast((found) => found.column === column);
-    const psi = entry ? ` · PSI ${fixed(entry.stretch.psi[entry.i])}` : "";
-    return `${axis.labels[column]} · ${words[stateOf[row.dataset.strip[column]]]}${psi}`;
-  });
+  const figure = [...strip.children].indexOf(event.target);
+  return figure >= 0 ? figure : columnAt(strip, event, row.dataset.strip.length);
 }
 
-// A link to #monitor/factor opens that factor, even if a search or the cap hides it.
-function follow(hash) {
-  const row = [...document.querySelectorAll(".factor")].find((found) => found.id === decodeURIComponent(hash.slice(1)));
-  if (!row) return;
-  Object.assign(row, { hidden: false, open: true }).classList.remove("capped");
-  row.scrollIntoView();
+async function cellText(row, column) {
+  const entry = (await detailOf(row)).entries.findLast((found) => found.column === column);
+  const psi = entry ? ` · PSI ${fixed(entry.stretch.psi[entry.i])}` : "";
+  return `${axisOf(row).labels[column]} · ${words[stateOf[row.dataset.strip[column]]]}${psi}`;
 }
 
 for (const section of document.querySelectorAll(".monitor")) {
-  const axis = JSON.parse(section.querySelector(".axis").textContent);
-  const rows = [...section.querySelectorAll(".factor")];
+  const [axis, rows] = [axisIn(section), [...section.querySelectorAll(".factor")]];
   for (const row of rows) {
     paintStrip(row);
-    wireRow(row, axis);
+    showTips(row.querySelector(".strip"), (event) => cellText(row, cellAt(row, event)));
   }
   listRows(section, rows);
-  section.style.setProperty("--columns", axis.labels.length);
-  section.classList.toggle("cells", axis.labels.length <= 62);
-  section.querySelector(".ticks").replaceWith(timeTicks(axis));
+  styled(section, { "--columns": axis.labels.length }).classList.toggle("cells", axis.labels.length <= 62);
+  section.querySelector(".ticks")?.replaceWith(timeTicks(axis));
   section.querySelector(".volume").replaceWith(volumeChart(axis));
 }
-// A click as well, since following the same link twice changes no hash.
-document.addEventListener("click", ({ target }) => target.hash && follow(target.hash));
-addEventListener("hashchange", () => follow(location.hash));
-follow(location.hash);

@@ -1,6 +1,5 @@
 """Incidents as they stood at a window's end, and what people had done about them by then."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -11,15 +10,11 @@ from psi_core.config.project import Monitor
 from psi_core.history.alerting import LogEntry
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentRecord, State, Subject, read_documents
+from psi_core.history.listings import terms_of
 from psi_core.history.results import Selection, read_results
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.windows.window import Window
 
-# The log has an acceptance's and a silence's terms before the person's own note.
-_TERMS = re.compile(
-    r"(?:(?:\* )?(?P<subject>.*?) (?:from .{16} )?)??until (?P<until>[\d-]{10}(?: \d\d:\d\d)?)(?: \S+)?: (?P<note>.*)",
-    re.DOTALL,
-)
 _BY_PEOPLE = ("acknowledged", "accepted", "silenced", "unsilenced")
 # News takes an acknowledgement or an acceptance back.
 _NEWS = ("escalated", "moved")
@@ -142,19 +137,11 @@ def _handling(log: Sequence[LogEntry], today: date) -> tuple[State, date | None]
         if entry.action in _NEWS:
             is_acknowledged, until = False, None
         is_acknowledged |= entry.action == "acknowledged"
-        if entry.action == "accepted" and (review := _terms(entry)[1]):
+        if entry.action == "accepted" and (review := terms_of(entry)[1]):
             until = date.fromisoformat(review)
     if until and today < until:
         return "accepted", until
     return "acknowledged" if is_acknowledged else "open", None
-
-
-def _terms(entry: LogEntry) -> tuple[str, str, str]:
-    """What it is about, until when, and the person's own note."""
-    match = _TERMS.fullmatch(entry.note) if entry.action in ("accepted", "silenced") else None
-    if match:
-        return match["subject"] or "", match["until"], match["note"]
-    return "", "", "" if entry.action == "unsilenced" else entry.note
 
 
 def actions_in(
@@ -169,7 +156,7 @@ def actions_in(
         is_silence = not entry.incident and entry.note.startswith(starts)
         is_wanted = entry.incident in incidents or (is_silence and calendar.today(entry.logged_at) >= window.first)
         if is_wanted and entry.action in _BY_PEOPLE:
-            done = entry.logged_at.astimezone(calendar.zone), entry.author, entry.action, *_terms(entry)
+            done = entry.logged_at.astimezone(calendar.zone), entry.author, entry.action, *terms_of(entry)
             action = actions.setdefault(done, Action(*done, incidents=[]))
             action.incidents.extend([entry.incident] if entry.incident else [])
     return list(actions.values())

@@ -26,7 +26,7 @@ from psi_core.report.pack.document import (
     Section,
     Table,
 )
-from psi_core.report.templating import assets
+from psi_core.report.templating import ASSETS
 from psi_core.report.workbook import write_text
 from psi_core.wording import Language, Text, phrase, worded
 
@@ -49,7 +49,12 @@ _LONGEST_SHEET_NAME = 31
 
 @cache
 def _colours() -> dict[str, str]:
-    return dict(re.findall(r"--(\w+): (#[0-9a-f]{6})", assets("base.css", "document.css")))
+    return dict(
+        re.findall(
+            r"--(\w+): (#[0-9a-f]{6})",
+            "".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "document.css")),
+        )
+    )
 
 
 def write_sheets(path: Path, document: Document, language: Language) -> None:

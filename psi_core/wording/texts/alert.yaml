@@ -104,6 +104,8 @@ template_error: ["A custom template failed, so this is the built-in message. {te
 template_line: ["{file}, line {line}: {detail}", "{file} 第 {line} 行：{detail}"]
 too_large: [Not even one notice fits the size limit of this channel., 该渠道的消息长度上限容不下一条告警。]
 
+handle_incident: ["Handle incident {number}", "处理告警 {number}"]
+see_incident: ["See incident {number}", "查看告警 {number}"]
 caption.actions: [What to do, 处理建议]
 caption.report: [Open the full report, 查看完整报告]
 caption.bin: [Bin, 分箱]

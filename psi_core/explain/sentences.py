@@ -208,7 +208,9 @@ def _accounts(e: Explanation, cause: Cause) -> Iterator[_Account]:
     part = max(cause.parts, key=lambda part: part.mix)
     if cause.mix >= _MUCH * psi:
         known, share = reference_segments(e.result)[cause.column], min(part.mix, cause.mix, psi) / psi
-        steady = not any(_has_shifted(r, e.judgement.rule) for key, r in cause.results.items() if key in known)
+        shifted = any(_has_shifted(r, e.judgement.rule) for key, r in cause.results.items() if key in known)
+        # Segments that each stay under the threshold can together make much of the drift.
+        steady = not shifted and cause.within < _MUCH * psi
         # A value that had no name of its own may have been among the pooled ones.
         grew = "explain.mix_emerged" if POOLED_SEGMENT in known and part.segment not in known else "explain.mix_grew"
         sentence = phrase(

@@ -19,6 +19,19 @@ def test_a_change_in_one_segment_is_pinned_on_it(site):
     assert [notice["why"] for notice in site.digests[0]["notices"] if notice["factor"] == "age"] == [first]
 
 
+def test_segments_that_together_make_much_of_a_drift_are_not_called_stable(site):
+    site.monitor["segments"] = ["channel"]
+    site.load(*range(BASELINE_DAYS), rows=1000)
+    site.load(10, rows=12_000, older=1.7, channels=("app", "app", "app", "app", "app", "branch"))
+    site.sql("UPDATE loans SET age = age + 8 WHERE channel = 'app'")
+    site.run(10)
+    result = explained(site, "--json")
+    cause = result["causes"]["channel"]
+    assert max(part["psi"] for part in cause["segments"]) < 0.05
+    assert cause["within"] > 0.35 * result["psi"]
+    assert "channel=branch shrinking from 50% to 17% of rows." in explained(site)
+
+
 @pytest.mark.parametrize("channel", ["agent", None])
 def test_a_new_or_null_segment_is_all_mix(site, channel):
     site.monitor["segments"] = ["channel"]

@@ -143,6 +143,7 @@ def _details(e: Explanation) -> Iterator[Phrase]:
         yield phrase("explain.impact", model=model, points=points)
     if rates := result.approvals.pass_rates:
         yield phrase("explain.approval", cutoff=result.approvals.cutoff, before=rates[0], now=rates[1])
+        yield from result.cutoff_notes if isinstance(result, WindowResult) else ()
     if rates := result.approvals.approval_rates:
         yield phrase("outcome.approved", before=rates[0], now=rates[1])
     if e.drift.earlier:

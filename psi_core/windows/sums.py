@@ -23,6 +23,8 @@ class Coverage:
     calendar: Calendar
     periods: Sequence[date]
     """Those that were summed, in order."""
+    new_cutoff_from: date | None
+    """Where the cut-off changed among them: the first period at the last one, from which the pass rate is."""
 
     @property
     def expected(self) -> int:
@@ -67,6 +69,15 @@ class WindowResult(StoredResult):
     def approvals(self) -> Approvals:
         return self.window_approvals
 
+    @property
+    def cutoff_notes(self) -> list[Phrase]:
+        """What must be said beside a pass rate that is of only part of a window."""
+        return [
+            phrase("explain.new_cutoff", window=str(side.window), day=side.new_cutoff_from)
+            for side in (self.against, self.coverage)
+            if side and side.new_cutoff_from
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
             "comparison": str(self.against.window) if self.against else "baseline",
@@ -108,7 +119,9 @@ def once_each(results: Sequence[StoredResult], window_of: Callable[[date], Hasha
 
 def add_up(parts: Sequence[StoredResult], window: Window, calendar: Calendar) -> WindowResult:
     """The parts are one factor's and segment's periods, in order and on the same bins."""
-    last = parts[-1]
+    last, approvals = parts[-1], [part.approvals for part in parts]
+    periods = [part.period for part in parts]
+    since = periods[[each.cutoff for each in approvals].index(approvals[-1].cutoff)]
     return WindowResult(
         factor=last.factor,
         version=last.version,
@@ -119,8 +132,8 @@ def add_up(parts: Sequence[StoredResult], window: Window, calendar: Calendar) ->
         current=total(part.current for part in parts),
         epsilon=last.epsilon,
         thresholds=last.thresholds,
-        coverage=Coverage(window, calendar, [part.period for part in parts]),
-        window_approvals=together([part.approvals for part in parts]),
+        coverage=Coverage(window, calendar, periods, since if since > periods[0] else None),
+        window_approvals=together(approvals),
     )
 
 

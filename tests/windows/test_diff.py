@@ -5,6 +5,7 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import openpyxl
 import pytest
 
 from psi_core.config.periods import Calendar
@@ -222,3 +223,33 @@ def test_a_stable_total_names_its_segments_incident(site):
     stable, incident = Project(site.path).explain("age").sentences[:2]
     assert stable.startswith("age is stable")
     assert incident.startswith("channel=branch has an incident of its own. Incident 1: drift")
+
+
+def test_figures_of_part_of_a_month_say_so(site):
+    site.settings["models"] = [{"name": "m", "score": "income", "cutoff": {"2026-01-01": 8000, "2026-02-20": 9000}}]
+    site.load(*range(31, 90))
+    site.sql("UPDATE loans SET income = income * 0.8 WHERE dt >= '2026-02-01'")
+    site.backfill(31, 79)
+    assert site.cli("baseline", "fit", "income", "--direct", "--effective", day(80), after=89).status == 0
+    site.backfill(80, 89)
+    project, note = (
+        Project(site.path),
+        "The cut-off changed during 2026-02, so its pass rate is of the periods from 2026-02-20.",
+    )
+    assert note in project.explain("income", "2026-02").sentences
+    assert note in project.explain("income", "2026-03", against="2026-02").sentences
+    assert "cut-off changed" not in str(project.explain("income", "2026-03").sentences)
+
+    def marked_in_summary(month):
+        summary = openpyxl.load_workbook(project.pack(month, site.folder / "pack.xlsx"))["Summary"]
+        cells = [cell for row in summary for cell in row if isinstance(cell.value, float)]
+        return [(cell.value, cell.number_format[-2]) for cell in cells if cell.number_format.endswith('"')]
+
+    def passing(first, last):
+        return pytest.approx(
+            site.sql(f"SELECT AVG(income >= 9000) FROM loans WHERE dt BETWEEN '{first}' AND '{last}'")[0][0]
+        )
+
+    assert marked_in_summary("2026-02") == [(passing("2026-02-20", "2026-02-28"), "‡")]
+    (_, psi_mark), pass_rate = marked_in_summary("2026-03")
+    assert (psi_mark, pass_rate) == ("*", (passing("2026-03-22", "2026-03-31"), "*"))

@@ -40,11 +40,24 @@ def month_cell(of: MonitorFigures, factor: FactorFigures, month: Window) -> Cell
     parts = [*(before.parts[-1:] if before else ()), *standing.parts]
     if len({part.result.version.version for part in parts}) > 1:
         return psi_cell(standing.latest, REFITTED)
-    return psi_cell(standing.latest, _partial(of, standing.latest))
+    return window_cell(of, standing.latest)
 
 
-def change_cell(of: MonitorFigures, change: JudgedWindow | None) -> Cell:
-    return psi_cell(change, _partial(of, change) if change else "")
+def window_cell(of: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
+    """Its PSI, marked where it lacks some of the window."""
+    return psi_cell(judgement, _partial(of, judgement) if judgement else "")
+
+
+def pass_rate_cell(of: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
+    if judgement is None or (rate := judgement.result.approvals.passed.rate) is None:
+        return Cell()
+    return Cell(rate, "rate", mark=NEW_CUTOFF if judgement.result.coverage.new_cutoff_from else _partial(of, judgement))
+
+
+def approval_rate_cell(of: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
+    if judgement is None or (rate := judgement.result.approvals.approved.rate) is None:
+        return Cell()
+    return Cell(rate, "rate", mark=_partial(of, judgement))
 
 
 def _partial(of: MonitorFigures, judgement: JudgedWindow) -> str:

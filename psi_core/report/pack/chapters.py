@@ -27,7 +27,6 @@ from psi_core.report.pack.records import baseline_section, incident_sections
 from psi_core.report.pack.scores import score_blocks
 from psi_core.report.pack.status import Finding, Status, findings, latest_cohorts, state_in_pack, status_of, worst_part
 from psi_core.report.series import STATES
-from psi_core.stats.approvals import Approvals
 from psi_core.wording import Text, phrase
 
 # The summary stays on one page: its models and its findings together have this many lines.
@@ -112,7 +111,6 @@ def _summary(pack: Pack, found: Sequence[Sequence[Finding]], chapters: Sequence[
 def _summary_row(subject: Subject, status: Status) -> list[Cell]:
     score, of = subject.score, subject.of
     latest = score.now.latest if score else None
-    approvals = latest.result.approvals if latest else Approvals()
     cohort = next((j.result.counts for j in latest_cohorts(subject, score.name)), None) if score else None
     states = [state_in_pack(worst) for worst in map(worst_part, subject.factors) if worst]
     shifted = sum(STATES.index(state) > STATES.index("slight") for state in states)
@@ -121,11 +119,11 @@ def _summary_row(subject: Subject, status: Status) -> list[Cell]:
         Cell(_title(subject), is_strong=True),
         cells.status_cell(status),
         Cell(scored if subject.model else of.rows_in(of.window)),
-        cells.psi_cell(worst_part(score) if score else None),
-        cells.change_cell(of, score.now.change if score else None),
-        Cell(f"{shifted}/{len(subject.factors)}" if subject.factors else None),
-        Cell(approvals.passed.rate, "rate"),
-        Cell(approvals.approved.rate, "rate"),
+        cells.window_cell(of, worst_part(score) if score else None),
+        cells.window_cell(of, score.now.change if score else None),
+        Cell(f"{shifted}/{len(subject.factors)}" if states else None),
+        cells.pass_rate_cell(of, latest),
+        cells.approval_rate_cell(of, latest),
         Cell(cohort.bad_rate if cohort else None, "rate"),
         Cell(cohort.ranking.ks if cohort and cohort.ranking else None, "psi"),
         Cell(sum(not incident.ended for incident in subject.incidents)),

@@ -22,7 +22,7 @@ def factor_sections(subject: Subject) -> Iterator[Section]:
     yield Section(phrase("pack.sheet.factors"), [_in_the_window(subject, factors)])
     rows = [[cells.month_cell(of, factor, month) for month in of.months] for factor in factors]
     yield _by_month(of, "baseline", names, rows)
-    rows = [[cells.change_cell(of, standing.change) for standing in factor.by_month.values()] for factor in factors]
+    rows = [[cells.window_cell(of, standing.change) for standing in factor.by_month.values()] for factor in factors]
     if any(cell.value is not None for row in rows for cell in row):
         yield _by_month(of, "month", names, rows)
     rows = [[Cell(subject.impact(s.latest), "signed") for s in factor.by_month.values()] for factor in factors]
@@ -94,8 +94,8 @@ def _row(subject: Subject, factor: FactorFigures, judgement: JudgedWindow | None
     return [
         Cell(name),
         cells.state_cell("feed_fault" if judgement.faults else state_in_pack(judgement)),
-        cells.psi_cell(judgement) if is_split else cells.change_cell(of, judgement),
-        cells.change_cell(of, factor.now.change if judgement is factor.now.latest else None),
+        cells.psi_cell(judgement) if is_split else cells.window_cell(of, judgement),
+        cells.window_cell(of, factor.now.change if judgement is factor.now.latest else None),
         Cell(subject.impact(judgement), "signed"),
         weight,
         Cell(result.missing_rate, "rate"),

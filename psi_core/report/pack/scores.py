@@ -63,27 +63,21 @@ def _by_month(of: MonitorFigures, score: FactorFigures, results: Sequence[Window
     def row(key: str, figure: Callable[[WindowResult], float | None], unit: Unit) -> list[Cell]:
         return [Cell(phrase(key)), *(Cell(figure(result) if result else None, unit) for result in results)]
 
+    latest = [standing.latest for standing in score.by_month.values()]
     rows = [
         [Cell(phrase("pack.psi.baseline")), *(cells.month_cell(of, score, month) for month in of.months)],
-        [Cell(phrase("pack.psi.month")), *(cells.change_cell(of, s.change) for s in score.by_month.values())],
+        [Cell(phrase("pack.psi.month")), *(cells.window_cell(of, s.change) for s in score.by_month.values())],
         row("report.rows", lambda r: r.rows, "number"),
         *([counted_row(of)] if of.monitor.calendar.length != "month" else []),
-        [Cell(phrase("pack.cutoff")), *_cutoffs(results)],
-        row("report.approval", lambda r: r.approvals.passed.rate, "rate"),
+        row("pack.cutoff", lambda r: r.approvals.cutoff, "number"),
+        [Cell(phrase("report.approval")), *(cells.pass_rate_cell(of, each) for each in latest)],
         row("pack.baseline_pass_rate", lambda r: r.approvals.baseline_passed.rate, "rate"),
-        row("outcome.approval_rate", lambda r: r.approvals.approved.rate, "rate"),
+        [Cell(phrase("outcome.approval_rate")), *(cells.approval_rate_cell(of, each) for each in latest)],
         row("pack.baseline_approval_rate", lambda r: r.approvals.baseline_approved.rate, "rate"),
     ]
     rows = [each for each in rows if any(cell.value is not None for cell in each[1:])]
     columns = cells.across("", list(map(str, of.months)))
     return Table(phrase("pack.table.score"), columns, rows, cells.footnotes(rows), cells.colour_key(rows))
-
-
-def _cutoffs(results: Sequence[WindowResult | None]) -> Iterator[Cell]:
-    before = None
-    for cutoff in (result.approvals.cutoff if result else None for result in results):
-        yield Cell(cutoff, mark=cells.NEW_CUTOFF if None not in (before, cutoff) and cutoff != before else "")
-        before = cutoff
 
 
 def _rate_charts(of: MonitorFigures, results: Sequence[WindowResult | None]) -> Iterator[Figure]:

@@ -138,6 +138,9 @@ def _costs(subject: Subject) -> Iterator[Finding]:
     if latest := subject.score and subject.score.now.latest:
         approvals = latest.result.approvals
         if (rates := approvals.pass_rates) and abs(rates[1] - rates[0]) >= _LEAST_RATE:
-            yield Finding("stable", phrase("explain.approval", cutoff=approvals.cutoff, before=rates[0], now=rates[1]))
+            text = phrase("explain.approval", cutoff=approvals.cutoff, before=rates[0], now=rates[1])
+            for note in latest.result.cutoff_notes:
+                text = phrase("pack.finding.noted", text=text, note=note)
+            yield Finding("stable", text)
         if (rates := approvals.approval_rates) and abs(rates[1] - rates[0]) >= _LEAST_RATE:
             yield Finding("stable", phrase("outcome.approved", before=rates[0], now=rates[1]))

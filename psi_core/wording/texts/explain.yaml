@@ -63,6 +63,9 @@ driver: ["{factor} {points:signed}", "{factor} {points:signed}"]
 approval:
   - "At the cut-off of {cutoff:number}, the score's pass rate goes from {before:percent} to {now:percent}."
   - "按切分点 {cutoff:number} 计，评分通过率由 {before:percent} 变为 {now:percent}。"
+new_cutoff:
+  - "The cut-off changed during {window}, so its pass rate is of the periods from {day}."
+  - "{window} 期间调整了切分点，其评分通过率仅含 {day} 起的统计期。"
 earlier:
   - "It last drifted from {first} to {last}, with a PSI of up to {psi:psi}. Since that peak, {moves}."
   - "上一次漂移为 {first} 至 {last}，PSI 最高 {psi:psi}。与峰值时相比，{moves}。"

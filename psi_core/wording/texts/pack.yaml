@@ -45,6 +45,7 @@ finding.score: ["The score is {verdict}, with a PSI of {psi:psi} against the bas
 finding.score_shifted: ["The score shows a {severity} shift, with a PSI of {psi:psi} against the baseline.", "评分出现{severity}漂移，对比基准期的 PSI 为 {psi:psi}。"]
 finding.score_faulty: ["The score fails a feed check. {findings}.", "评分出现数据异常。{findings}。"]
 finding.outcome: ["{problem}. {evidence}", "{problem}。{evidence}"]
+finding.noted: ["{text} {note}", "{text}{note}"]
 finding.ranking_decayed: [The score's ranking has decayed, 评分区分度下降]
 finding.bad_rate_high: [The bad rate is higher than expected, 坏账率高于预期]
 finding.bad_rate_low: [The bad rate is lower than expected, 坏账率低于预期]
@@ -102,7 +103,7 @@ none_ripe:
   - "截至期末，{outcome} 尚无到期批次，其表现期为 {days:number} 天。"
 note.partial: ["* Some periods that have rows are left out: the factor failed in them, or was not counted on the same bins.", "* 部分有数据的统计期未计入：该因子当时计算失败，或未按相同分箱计数。"]
 note.refitted: ["† A new baseline came into use. The figure is of the periods that were counted on it.", "† 当月启用了新的基准版本，数值仅含按新版本计数的统计期。"]
-note.cutoff: ["‡ The cut-off changed. The pass rate is of the periods at the new one.", "‡ 当月调整了切分点，通过率仅含按新切分点执行的统计期。"]
+note.cutoff: ["‡ The cut-off changed. The pass rate is of the periods at the new one.", "‡ 期间调整了切分点，通过率仅含按新切分点执行的统计期。"]
 note.other_bins: [Months that were counted on other bins have no shares here., 按其他分箱计数的月份不在此列示。]
 note.cohorts:
   - The change from the baseline's bad rate is split, in percentage points, into what the applicants' drift explains and the rest. A ripe cohort's expected rate is of its rows with a known outcome, and an unripe one's of all its rows.

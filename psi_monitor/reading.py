@@ -85,9 +85,9 @@ def reference_window(name: object) -> Window | None:
 
 
 def segment_named(monitors: Sequence[Monitor], name: Segment | str | None) -> Segment:
-    """A `Segment`, or one as it is printed: `channel=app`."""
-    if not name or isinstance(name, Segment):
-        return name or TOTAL
+    """A column and a value, or a segment as it is printed: `channel=app`."""
+    if not name or isinstance(name, tuple):
+        return Segment(*name) if name else TOTAL
     columns = [column for monitor in monitors for column in monitor.config.segments if name.startswith(f"{column}=")]
     if not columns:
         raise InputError(phrase("explain.error.no_segment", text=name))

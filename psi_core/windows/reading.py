@@ -83,7 +83,9 @@ def why_not(
         if not any(result.segment == segment for result in results):
             subject = phrase("term.aside", text=factor, aside=str(segment)) if segment.column else factor
             return phrase("explain.error.no_counts", factor=subject, window=str(window))
-    return phrase("explain.error.other_bins", factor=factor, before=str(windows[0]), now=str(windows[-1]))
+    is_same = {result.period for result in sides[0]} == {result.period for result in sides[-1]}
+    key = "explain.error.same_periods" if is_same else "explain.error.other_bins"
+    return phrase(key, factor=factor, before=str(windows[0]), now=str(windows[-1]))
 
 
 def judge_windows(judging: Judge, sums: Sequence[WindowResult]) -> list[JudgedWindow]:

@@ -153,10 +153,13 @@ def by_version(results: Iterable[StoredResult], window: Window, calendar: Calend
 def against_window(
     earlier: Sequence[StoredResult], later: Sequence[StoredResult], windows: tuple[Window, Window], calendar: Calendar
 ) -> list[WindowResult]:
-    """One factor's total and segments, on the bins that the two windows share most. Nothing if they share none."""
+    """One factor's total and segments, on the bins that the two windows share most.
+
+    Nothing if they share none, or if they are the same periods, as two days of a weekly monitor's week are.
+    """
     before, now = _by_bins(earlier), _by_bins(later)
     shared = [(before[bins], now[bins]) for bins in now if bins in before]
-    if not shared:
+    if not shared or windows[0].periods(calendar) == windows[1].periods(calendar):
         return []
     sides = max(reversed(shared), key=lambda pair: len(pair[0][TOTAL]) * len(pair[1][TOTAL]))
     one_range = len({part.binning.extent for side in sides for part in side[TOTAL]}) == 1

@@ -140,6 +140,11 @@ def test_two_windows_are_explained_by_their_own_segments_scores_and_pass_rates(q
     assert rates == pytest.approx((before[1], now[1]))
 
 
+def test_a_segment_may_be_a_pair(quarter):
+    (entry,) = Project(quarter.path).diff("2026-02", "2026-03", factor="age", segment=("channel", "app"))
+    assert entry.result.psi == raw_psi(quarter, FEBRUARY, MARCH, where="channel = 'app'")
+
+
 def test_a_segment_is_explained_by_itself(quarter):
     explained = Project(quarter.path).explain("age", "2026-03-20", segment="channel=app")
     assert explained.result.psi == raw_psi(quarter, BASELINE, ["2026-03-20"] * 2, where="channel = 'app'")
@@ -212,6 +217,9 @@ def test_a_week_goes_where_its_thursday_does(site):
     assert result["psi"] == raw_psi(site, ("2026-01-12", "2026-02-01"), ("2026-02-02", "2026-03-01"))
     assert (result["window"]["first_day"], result["window"]["last_day"]) == ("2026-02-02", "2026-03-01")
     assert diff(site, "baseline", "2026-02-03")[0]["rows"] == 7 * 300
+    for arguments in (["diff", "2026-02-03"], ["explain", "age", "--against", "2026-02-03", "--date"]):
+        ran = site.cli(*arguments, "2026-02-04")
+        assert (ran.status, "are the same periods" in ran.err) == (2, True)
 
 
 def test_a_stable_total_names_its_segments_incident(site):

@@ -101,6 +101,9 @@ error.nothing: ["The history has no result for {window}.", "历史库中没有 {
 error.other_bins:
   - "{factor} was counted on different bins in {before} and {now}. Compare each with the baseline instead."
   - "{factor} 在 {before} 与 {now} 的分箱不同，无法直接对比，请分别与基准期对比。"
+error.same_periods:
+  - "For {factor}, {before} and {now} are the same periods, so there is nothing to compare."
+  - "对 {factor} 而言，{before} 与 {now} 属于相同的统计期，无法对比。"
 error.no_segment:
   - "'{text}' is not a segment. Write it like channel=app, with one of the monitor's `segments`."
   - "“{text}”不是有效的分群。请写成 channel=app 的形式，字段须在监控任务的 `segments` 中。"

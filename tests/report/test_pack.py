@@ -205,6 +205,13 @@ def test_a_config_without_models_and_a_quarter(lender):
     assert line(book["1.5 Outcomes"], "2026-02")[0] == "holds"
 
 
+def test_a_month_that_is_not_over_ends_yesterday(lender):
+    book = sheets(lender.on("2026-05-21").pack("2026-05", lender.folder / "early.xlsx"))
+    assert book["Summary"][0] == ["Model monitoring pack, 2026-05-01..2026-05-20"]
+    assert "as it stood on 2026-05-20" in book["Summary"][1][0]
+    assert "The figures lack" not in str(book)
+
+
 def test_a_model_that_was_launched_later_is_left_out(lender):
     later = {"name": "challenger", "score": "xgb", "baseline": {"start": "2026-05-01", "end": "2026-05-10"}}
     config = lender.write("later.yaml", lender.settings | {"models": [*lender.settings["models"], later]})
@@ -227,6 +234,7 @@ def test_outcomes_that_take_long_are_said_to_be_unripe(lender):
         ("2026-07", "x.xlsx", {}, "no result for 2026-07"),
         ("2026-04", "x.pdf", {}, "End the file's name in .xlsx or .html"),
         ("2026-04", "x.html", {"model": "other"}, "no model 'other'"),
+        ("2026-04", "x.html", {"model": "other", "monitor": "loans"}, "The monitor loans has no model 'other'"),
         ("April", "x.html", {}, "not a date or a window"),
     ],
 )

@@ -3,6 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
+from psi_core.config.periods import DAY
 from psi_core.config.project import ProjectConfig
 from psi_core.errors import InputError
 from psi_core.history.database import History
@@ -31,7 +32,11 @@ def write_pack(
     suffix, language = path.suffix.lower(), known_language(language or project.language)
     if suffix not in (".html", ".xlsx"):
         raise InputError(f"Cannot write the pack to '{path.name}'. End the file's name in .xlsx or .html.")
-    document = compose(read_pack(project, history, window, monitor=monitor, model=model), project.local(now))
+    made = project.local(now)
+    # Days that are still to come are no gaps, and nothing can be said of how things stood on them.
+    if window.first < made.date() <= window.last:
+        window = Window(window.first, made.date() - DAY)
+    document = compose(read_pack(project, history, window, monitor=monitor, model=model), made)
     with replacing(path) as draft:
         if suffix == ".xlsx":
             write_sheets(draft, document, language)

@@ -137,7 +137,8 @@ def read_pack(
     if model is not None:
         names = [each.name for chosen in monitors for each in chosen.models]
         if model not in names:
-            raise InputError(f"The config has no model '{model}'.{did_you_mean(model, names)}")
+            owner = f"The monitor {monitor}" if monitor else "The config"
+            raise InputError(f"{owner} has no model '{model}'.{did_you_mean(model, names)}")
         monitors = [chosen for chosen in monitors if any(each.name == model for each in chosen.models)]
     whole_log = read_log(history, monitors_of_others(history, project))
     log = [entry for entry in whole_log if project.local(entry.logged_at).date() <= window.last]
@@ -154,7 +155,7 @@ def read_pack(
 
 
 def _subjects(of: MonitorFigures) -> list[Subject]:
-    subjects = []
+    subjects, taken = [], set()
     for model in of.monitor.models:
         listed = of.monitor.inputs_of(model)
         # Imported points name a model's factors where the config does not.
@@ -162,7 +163,9 @@ def _subjects(of: MonitorFigures) -> list[Subject]:
         launch = model.baseline and model.baseline.start
         if model.score in of.factors or not (launch and launch > of.window.last):
             subjects.append(Subject(of, model, [factor for factor in inputs if factor.name != model.score]))
-    taken = {name for subject in subjects for name in subject.names}
+        else:
+            taken |= {name for name in listed if of.monitor.owner(name) is model}
+    taken |= {name for subject in subjects for name in subject.names}
     rest = [factor for factor in of.factors.values() if factor.name not in taken]
     return [*subjects, Subject(of, None, rest)] if rest or not subjects else subjects
 

@@ -56,7 +56,7 @@ finding.shifted:
 finding.factor: ["{factor} (PSI {psi:psi})", "{factor}（PSI {psi:psi}）"]
 finding.faulty: ["A feed check fails for {factors}.", "数据异常的因子：{factors}。"]
 finding.none_shifted: ["Over the window as a whole, no factor has shifted more than slightly.", 按报告期整体计，没有因子出现中度及以上漂移。]
-finding.uncounted: ["The figures lack {periods} of the window that had not been counted.", "报告期内有 {periods}未计算，未计入各项数值。"]
+finding.uncounted: ["The figures lack {periods} of the window, never counted or since pruned.", "报告期内有 {periods}未计算或已清理，未计入各项数值。"]
 finding.failed: ["Counting failed in some periods for {factors}.", "部分统计期计算失败的因子：{factors}。"]
 finding.incidents:
   - one: "1 incident was still open at the end, on {about}. {handling}"

@@ -186,9 +186,21 @@ def read_outcomes(
             )
             for record in newest.values()
             if monitor.watches(record.factor)
+            and _has_begun(monitor, record, versions[record.factor][record.version - 1])
             for segment, counts in sorted(record.counts.items())
         ]
     return results
+
+
+def _has_begun(monitor: Monitor, record: CohortRecord, version: BaselineVersion) -> bool:
+    """Before a model's own baseline, a column that is still empty has not lost its power. It was not there yet."""
+    model = monitor.owner(record.factor)
+    launch = model and model.baseline and model.baseline.start
+    if not (launch and record.cohort < launch):
+        return True
+    return any(
+        rows and not b.missing for b, rows in zip(version.binning.bins, record.counts[TOTAL].rows_by_bin, strict=True)
+    )
 
 
 def read_outcomes_as_of(

@@ -256,3 +256,13 @@ def test_a_backfill_keeps_outcomes_whose_labels_were_purged(lender):
     assert february(lender, 110) == before
     lender.at(110).backfill(day(40), day(40), force=True)
     assert february(lender, 110)["known"] == 0
+
+
+def test_a_model_is_not_judged_or_shown_before_its_launch(lender):
+    lender.rows = applicants(85, 600)
+    lender.change("score", "n < 59", np.nan)
+    lender.model["baseline"] = {"start": "2026-03-01", "end": "2026-03-10"}
+    lender.at(84).backfill(FEBRUARY, day(83))
+    assert lender.run(84) == []
+    assert [line["cohort"] for line in lender.at(84).outcomes("score").rows()] == ["2026-03-01"]
+    assert "a-card" not in lender.at(84).pack("2026-02", lender.folder / "pack.html").read_text("utf-8")

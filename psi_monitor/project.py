@@ -495,7 +495,7 @@ class Project:
             erase(history, config, monitor or config.one().name, name)
 
     def prune(self, before: Day, *, whole: bool = False, monitor: str | None = None) -> Records[Pruned]:
-        """Drop the segments' results of the periods before a day, or with `whole` all their results."""
+        """Drop the segments' results of the months before a day, or with `whole` all their results."""
         with self._opened() as (config, history):
             return Records(prune(config.select(monitor), history, parse_day(before), whole=whole), Pruned._asdict)
 

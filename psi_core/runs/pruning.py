@@ -3,6 +3,7 @@
 from datetime import date
 from typing import NamedTuple
 
+from psi_core.config.periods import Calendar
 from psi_core.config.project import Monitor
 from psi_core.history import tables
 from psi_core.history.database import History
@@ -10,6 +11,7 @@ from psi_core.history.periods import first_pending, read_monitor, update_monitor
 from psi_core.history.results import latest_period
 from psi_core.history.scored import delete_series
 from psi_core.verdicts.judge import periods_looked_back
+from psi_core.windows.window import Window, middle_of
 
 
 class Pruned(NamedTuple):
@@ -28,14 +30,20 @@ def prune(monitors: list[Monitor], history: History, before: date, *, whole: boo
     return pruned
 
 
+def _first_of_month(calendar: Calendar, day: date) -> date:
+    """A month goes whole or stays whole, or its remains would give it another PSI and another status."""
+    return Window.month_of(day).periods(calendar)[0]
+
+
 def _prune(monitor: Monitor, history: History, before: date, whole: bool) -> Pruned:
     name, calendar = monitor.name, monitor.calendar
     with history.monitor_lock(name), history.transaction():
-        kept_from = calendar.period_of(before)
+        kept_from = asked = _first_of_month(calendar, before)
         if latest := latest_period(history, name):
             rechecked = calendar.shift(calendar.period_of(latest), -monitor.config.recheck)
             first_judged = min(rechecked, first_pending(history, monitor) or date.max)
-            kept_from = min(kept_from, calendar.shift(first_judged, -periods_looked_back(monitor)))
+            needed = calendar.shift(first_judged, -periods_looked_back(monitor))
+            kept_from = min(asked, _first_of_month(calendar, middle_of(calendar, needed)))
         dropped = delete_series(history, name, lambda series: whole or bool(series.segment_column), kept_from)
         if whole:
             for table in (tables.periods, tables.approvals, tables.replaced):
@@ -44,4 +52,4 @@ def _prune(monitor: Monitor, history: History, before: date, whole: bool) -> Pru
             first = read_monitor(history, name).first_period
             if first and first < kept_from:
                 update_monitor(history, name, first_period=kept_from)
-    return Pruned(name, kept_from, is_limited=kept_from < calendar.period_of(before), results=dropped)
+    return Pruned(name, kept_from, is_limited=kept_from < asked, results=dropped)

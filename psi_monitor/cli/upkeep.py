@@ -67,7 +67,7 @@ def prune(
     Parameters
     ----------
     before
-        The period that holds this day is the first to be kept.
+        The month that holds this day is the first to be kept.
     whole
         Drop the totals of those periods too.
     """

@@ -17,7 +17,7 @@ score_of: ["Monitor: {monitor} · Score: {score}", "监控任务：{monitor} · 
 score_psi: ["Score PSI against\nthe baseline", "评分 PSI 对比\n基准期"]
 score_psi_before: ["Score {psi}", "评分 {psi}"]
 shifted: [Factors shifted or faulty, 异常因子数]
-latest_bad_rate: ["Latest ripe\nbad rate", "最近到期批次\n坏账率"]
+latest_bad_rate: ["Latest ripe\nbad rate", "最近到期\n批次坏账率"]
 latest_ks: ["Latest\nripe KS", "最近到期\n批次 KS"]
 open_incidents: [Open incidents, 未恢复告警]
 

@@ -54,7 +54,7 @@ def _verdicts(e: Explanation) -> Iterator[Phrase]:
 
 def _verdict(judgement: Judged) -> Phrase:
     result, setting = judgement.result, judgement.setting
-    is_holiday = judgement.verdict == "within_usual_variation" and setting and setting.past.is_holiday(result.period)
+    is_holiday = judgement.verdict == "within_usual_variation" and setting and setting.is_holiday
     against = result.against if isinstance(result, WindowResult) else None
     factor = phrase("explain.in_segment", factor=result.factor, segment=_named(result.segment))
     return phrase(

@@ -93,10 +93,11 @@ def column_of(fault: Fault, result: Result) -> int:
 
 
 def lasting(result: Result, period: date, past: Past) -> Lasting | None:
-    """A change from `result.baseline` that has stayed past the threshold, or a feed check that has kept firing."""
+    """A change from `result.baseline` that has stayed past the threshold, or a feed check that has kept firing.
+
+    A holiday does not count toward one, but one that had lasted until the holiday goes on through it.
+    """
     rule, span = past.rule, past.spans.lasting
-    if past.is_holiday(period):
-        return None
     # A week in which one day may fall short, or three days in a row that are all severe.
     for count, needed, threshold in (
         (span, span - span // 7, rule.threshold),

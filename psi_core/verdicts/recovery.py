@@ -118,10 +118,10 @@ def difference(earlier: Counts, judgement: Judgement[Result]) -> Move:
 def lasting_move_since(earlier: Reference, judgement: Judgement[Result]) -> Counts | None:
     """The new level, after a move that has lasted."""
     setting = judgement.setting
-    found = setting and changes.lasting(
-        replace(judgement.result, baseline=earlier.counts), setting.period, setting.past
-    )
-    if not (found and setting and (usual := setting.usual)):
+    if setting is None or setting.is_holiday:
+        return None
+    found = changes.lasting(replace(judgement.result, baseline=earlier.counts), setting.period, setting.past)
+    if not (found and (usual := setting.usual)):
         return None
     change = changes.step(
         found.level, setting.period, None, _change(found.level, judgement), setting.past, usual.of_levels()

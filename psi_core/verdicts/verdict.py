@@ -52,6 +52,10 @@ class Setting(NamedTuple):
     def usual(self) -> Usual | None:
         return self.past.usual(self.period)
 
+    @property
+    def is_holiday(self) -> bool:
+        return self.past.is_holiday(self.period)
+
 
 @dataclass(frozen=True, slots=True)
 class Judgement(Generic[R]):
@@ -103,7 +107,7 @@ class Judgement(Generic[R]):
     def is_subtle(self) -> bool:
         """Whether it is a lasting change whose level could hide in the variation of single periods."""
         usual = self.setting and self.setting.usual
-        if not (self.lasting and self.setting and usual):
+        if not (self.lasting and self.setting and usual) or self.setting.is_holiday:
             return False
         level, change = self.lasting.level, self.lasting.change
         stands_out = changes.spike(level, self.setting.period, change, self.setting.past, usual.over_whole_weeks())
@@ -122,6 +126,8 @@ class Judgement(Generic[R]):
         usual = self.setting and self.setting.usual
         if not (self.setting and usual):
             return False
+        if self.setting.is_holiday:
+            return self.is_spike
         about = usual.about(lasting.level.current)
         excess = about.excess_of(self.result.current, self.setting.period, SPIKE_WIDTH / 2)
         return usual.is_steady or bool(excess.is_beyond_noise(self.rule.p_value)[0])

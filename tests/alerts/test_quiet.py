@@ -346,3 +346,12 @@ def test_the_incident_of_a_factor_with_few_rows_ends_within_days_of_its_return(t
     ends = {name: (n.period - START).days for n in notices if n.event == "resolved" for name in n.factors or [n.factor]}
     assert ends.keys() == factors.keys()
     assert np.median(list(ends.values())) <= 56
+
+
+def test_a_drift_that_has_lasted_is_still_drift_on_a_holiday_which_does_not_escalate_it(tmp_path):
+    days = Days(60)
+    rows = days.frame(x=days.normal(0.4 * (days.number >= 40) + 0.4 * (days.number == 52)))
+    site = Monitored(tmp_path, rows, top={"holidays": {"days_off": [str(day(52))]}})
+    assert site.news() == [(40, "opened", "x")]
+    (holiday,) = site.project.results(start=day(52), end=day(52))
+    assert (holiday.result.severity, holiday.verdict) == ("severe", "drift")

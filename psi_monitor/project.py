@@ -411,9 +411,10 @@ class Project:
                 return actor.silence_incident(incident, length, reason)
             return actor.silence(_names(factors), monitor, length, reason, start=_day(start), kind=kind)
 
-    def unsilence(self, silence: int, *, by: str | None = None) -> None:
+    def unsilence(self, *silences: int, by: str | None = None) -> None:
         with self._actor(None, by) as actor:
-            actor.unsilence(silence)
+            for silence in silences:
+                actor.unsilence(silence)
 
     def replay(
         self,

@@ -20,12 +20,17 @@ from psi_monitor.ui.errors import ForgedError, NotSignedInError, TooManyTriesErr
 BRAKE = timedelta(minutes=1)
 # Within that time. The second holds for all addresses together.
 _TRIES_OF_ONE, _TRIES_OF_ALL = 5, 50
+_LONGEST_NAME = 60
 _SESSION_SECONDS = 30 * 24 * 3600
 
 
 class Visitor(NamedTuple):
     name: str
     session: str
+
+
+def plain_name(typed: str) -> str:
+    return "".join(filter(str.isprintable, typed)).strip()[:_LONGEST_NAME]
 
 
 class Gate:
@@ -63,7 +68,7 @@ class Gate:
         except ValueError:
             raise NotSignedInError(phrase("console.error.wrong_password")) from None
         self._check(password, request)
-        return Visitor(name, "basic")
+        return Visitor(plain_name(name) or "anonymous", "basic")
 
     def sign_in(self, name: str, password: str, request: Request, response: Response) -> None:
         self._check(password, request)

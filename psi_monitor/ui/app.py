@@ -15,7 +15,7 @@ from psi_core.logs import get_logger
 from psi_core.redaction import reason_of
 from psi_core.wording import Text, phrase
 from psi_monitor.ui import routes
-from psi_monitor.ui.access import BRAKE, Gate
+from psi_monitor.ui.access import BRAKE, Gate, plain_name
 from psi_monitor.ui.acting import Desk
 from psi_monitor.ui.errors import NotSignedInError, RequestError
 from psi_monitor.ui.rendering import addresses_of, language_of, render
@@ -24,7 +24,6 @@ from psi_monitor.ui.site import Site
 log = get_logger(__name__)
 unguarded = APIRouter()
 _LARGEST_FORM = 50_000
-_LONGEST_NAME = 60
 _OWN_PAGE = re.compile(r"\./[a-z]*(\?[!-~]*)?")
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -106,7 +105,7 @@ def login(request: Request) -> Response:
 def sign_in(request: Request, name: Annotated[str, Form()] = "", password: Annotated[str, Form()] = "") -> Response:
     wanted = request.query_params.get("next", "")
     response = RedirectResponse(wanted if _OWN_PAGE.fullmatch(wanted) else addresses_of(request).to(""), 303)
-    name = "".join(filter(str.isprintable, name)).strip()[:_LONGEST_NAME]
+    name = plain_name(name)
     try:
         if not name:
             raise RequestError(phrase("console.error.no_name"))

@@ -9,7 +9,7 @@ from alerts.incidents.incident import Incident
 from alerts.message import Digest
 from alerts.rendering.templates import plain_message
 from psi_core.config.periods import DAY
-from psi_core.history.alerting import LogEntry, active_silences
+from psi_core.history.alerting import LogEntry
 from psi_core.history.database import History
 from psi_core.history.incidents import read_documents, read_incidents
 from psi_core.history.listings import incident_place, log_of, terms_of
@@ -17,6 +17,7 @@ from psi_core.history.results import latest_period
 from psi_core.report.charts import Series, share_chart
 from psi_core.wording import Language, Text, phrase, say, shown_label
 from psi_monitor.ui.errors import NotFoundError
+from psi_monitor.ui.pages import silences
 from psi_monitor.ui.site import Site
 
 _USUAL_REVIEW = timedelta(days=30)
@@ -61,7 +62,7 @@ def incident_page(site: Site, history: History, number: int, language: Language)
         "has_results": bool(place.factor and latest_period(history, place.monitor, place.factor)),
         "tomorrow": monitor.calendar.today(now) + DAY,
         "review": monitor.calendar.today(now) + _USUAL_REVIEW,
-        "silences": [silence for silence in active_silences(history, now) if record.is_under(silence, now)],
+        "silences": [group for group in silences(site, history) if any(record.is_under(each, now) for each in group)],
         "timeline": [Step(entry, _in_words(entry)) for entry in log_of(history, number)],
     }
 

@@ -1,6 +1,6 @@
 """What the console's lists show. Each function gives a template's values."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -87,6 +87,17 @@ def model(site: Site, history: History, name: str, number: int) -> Values:
     return {"overviews": [shown], "model": chosen, "page": page}
 
 
+def silences(site: Site, history: History) -> list[list[alerting.Silence]]:
+    """Those that one action set, as for the factors of one cause, are shown and ended together."""
+    groups: dict[Hashable, list[alerting.Silence]] = {}
+    for silence in alerting.active_silences(history, site.now):
+        if any(map(silence.covers, site.monitors)):
+            groups.setdefault(
+                (silence.monitor, silence.kind, silence.ends_at, silence.author, silence.reason), []
+            ).append(silence)
+    return list(groups.values())
+
+
 def incidents(site: Site, history: History, number: int) -> Values:
     places = _page(incident_places(history, site.monitors, _skipped(number), PAGE_SIZE + 1), number)
     earliest = {place.monitor: place.last_period for place in sorted(places.items, key=lambda p: p.last_period)[::-1]}
@@ -95,8 +106,8 @@ def incidents(site: Site, history: History, number: int) -> Values:
         for name, since in earliest.items()
         for incident in read_incidents(history, site.monitors[name], site.now, closed_since=since)
     }
-    silences = [s for s in alerting.active_silences(history, site.now) if any(map(s.covers, site.monitors))]
-    return {"page": Page([found[place.id] for place in places.items], number, places.has_more), "silences": silences}
+    page = Page([found[place.id] for place in places.items], number, places.has_more)
+    return {"page": page, "silences": silences(site, history)}
 
 
 def runs(site: Site, history: History, number: int) -> Values:

@@ -86,9 +86,9 @@ def act(
 
 
 @router.post("/unsilence")
-def unsilence(visit: Changing, number: Id) -> Response:
+def unsilence(visit: Changing, silence: Annotated[list[int], Form()]) -> Response:
     by = visit.visitor.name
-    visit.desk.carry_out(partial(visit.site.project.unsilence, number, by=by), "unsilenced", by)
+    visit.desk.carry_out(partial(visit.site.project.unsilence, *silence, by=by), "unsilenced", by)
     return RedirectResponse(visit.links.to("incidents"), 303)
 
 

@@ -75,7 +75,8 @@ def test_sixty_factors_by_thirteen_months_print_as_a_document(visit, new_site, t
     months = {"2024-12", *(f"2025-{month:02}" for month in range(1, 13))}
     with_rows = [text for text in texts if len(re.findall(r"\b0\.\d{3}\b", text)) > 60]
     assert len(with_rows) >= 2
-    assert all(months <= set(text.split()) for text in with_rows)
+    assert all({*months, "Factor", "Peak"} <= set(text.split()) for text in with_rows)
+    assert len({top for top, _, word in sheets[texts.index(with_rows[-1])] if word in months}) == 1
     assert all(f"factor_{i}" in " ".join(texts).split() for i in range(60))
     assert all("factor_10" in text for text in texts if "PSI trend" in text or "Missing rate" in text)
     # A word's box is a little taller than its type.

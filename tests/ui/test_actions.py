@@ -1,5 +1,6 @@
 """Acknowledging, accepting and silencing from an incident's page."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -59,7 +60,7 @@ def test_a_silence_holds_an_escalation_until_it_is_ended(drifting, user):
     drifting.run(11)
     assert len(drifting.news) == 1
     assert "loans · age 2026-01-19 09:30 Li Na" in user.read("incidents")
-    user.post("unsilence?id=1", data={"token": user.token()})
+    user.post("unsilence", data={"token": user.token(), "silence": 1})
     drifting.load(12, older=-25)
     drifting.run(12)
     assert len(drifting.news) == 2
@@ -78,7 +79,15 @@ def test_one_action_covers_the_factors_that_broke_together_and_no_other(site, ha
         user.sign_in()
         assert "2 factors broke together" in user.read("incident", id=numbers["income"])
         user.act(numbers["income"], "silenced", duration="1d")
-    assert {i.factor: i.state for i in project.incidents()} == {"1": "silenced", "income": "silenced", "age": "open"}
+        assert {i.factor: i.state for i in project.incidents()} == {
+            "1": "silenced",
+            "income": "silenced",
+            "age": "open",
+        }
+        page = user.get("incident", params={"id": numbers["income"]}).text
+        assert page.count(">End now<") == 1
+        user.post("unsilence", data={"token": user.token(), "silence": re.findall(r'"silence" value="(\d+)', page)})
+    assert {i.state for i in project.incidents()} == {"open"}
 
 
 def paused(monkeypatch, module, name):

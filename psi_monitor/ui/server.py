@@ -40,6 +40,8 @@ def listening(project: Project, *, host: str | None = None, port: int | None = N
     ui = site.config.ui or UiConfig()
     host, port = host or ui.host, ui.port if port is None else port
     with _bound(host, port) as listener:
+        # Otherwise each page's body waits 40 ms behind its headers.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         app = create_app(site, _password(ui))
         options = uvicorn.Config(
             app, log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=_SHUTDOWN_SECONDS

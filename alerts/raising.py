@@ -16,7 +16,7 @@ from alerts.settings import AlertConfig
 from psi_core.config.project import Monitor
 from psi_core.errors import HistoryError
 from psi_core.failures import Failure
-from psi_core.history.alerting import INCIDENTS_LOCK, active_silences, log_action
+from psi_core.history.alerting import INCIDENTS_LOCK, Terms, active_silences, log_action
 from psi_core.history.database import History
 from psi_core.history.incidents import Handling, Held, last_incident_id
 from psi_core.history.owners import monitors_of_others
@@ -68,7 +68,8 @@ def raise_alerts(config: AlertConfig, history: History, runs: Sequence[MonitorRu
                 held = tracker.changed[notice.incident].lifecycle.held
                 (news.silenced_endings if held else news.notices).append(notice)
                 note = f"period {notice.period}" + (f"; not sent: {held}" if held else "")
-                log_action(history, notice.incident, notice.event, author=_AUTHOR, note=note, now=now)
+                terms = Terms(period=str(notice.period), held=held or "")
+                log_action(history, notice.incident, notice.event, author=_AUTHOR, note=note, terms=terms, now=now)
             if unrouted := [i for i in tracker.changed.values() if _lacks_a_route(i)]:
                 subjects = [f"{run.monitor} {i.subject.factor or i.lifecycle.kind}" for i in unrouted]
                 failures.append(Failure("route", "", phrase("guard.unrouted", names=subjects[:_SUBJECTS_NAMED])))

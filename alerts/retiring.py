@@ -7,7 +7,7 @@ from alerts.incidents.lifecycle import close
 from alerts.outbox.digests import digest_for
 from alerts.settings import AlertConfig
 from psi_core.errors import InputError
-from psi_core.history.alerting import INCIDENTS_LOCK, enqueue, log_action
+from psi_core.history.alerting import INCIDENTS_LOCK, Terms, enqueue, log_action
 from psi_core.history.database import History
 from psi_core.history.owners import departed_monitors
 from psi_core.history.periods import update_monitor
@@ -21,7 +21,8 @@ def retire_monitor(config: AlertConfig, history: History, monitor: str, author: 
         closed = [close(i, "retired")[0].with_notified(waiting=None) for i in load_incidents(history, monitor)]
         save_incidents(history, closed)
         for incident in closed:
-            log_action(history, incident.id, "retired", author=author, note="its monitor left the config", now=now)
+            note = "its monitor left the config"
+            log_action(history, incident.id, "retired", author=author, note=note, terms=Terms(), now=now)
         # Only a service that tracks state needs telling: there the alerts would go on firing.
         endings = [i.notified.notice.restated("retired") for i in closed if i.notified.notice and i.notified.on]
         for name, channel in config.channels.items():

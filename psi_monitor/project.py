@@ -357,7 +357,7 @@ class Project:
         with self._opened() as (config, history):
             ours = alerting.read_log(history, monitors_of_others(history, config))
             entries = [entry._replace(logged_at=config.local(entry.logged_at)) for entry in ours]
-        return Records(entries, alerting.LogEntry._asdict)
+        return Records(entries, alerting.LogEntry.to_row)
 
     def unsent(self) -> Records[alerting.QueuedMessage]:
         with self._opened() as (config, history):

@@ -11,7 +11,7 @@ from psi_core.config.project import Monitor
 from psi_core.config.values import matches
 from psi_core.errors import InputError, did_you_mean
 from psi_core.history import alerting
-from psi_core.history.alerting import INCIDENTS_LOCK
+from psi_core.history.alerting import INCIDENTS_LOCK, Terms
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import LEVEL_KINDS, IncidentSummary, Kind, read_incidents
@@ -50,7 +50,8 @@ class Actor:
 
     def acknowledge(self, targets: Sequence[str], note: str) -> list[IncidentSummary]:
         """Stops reminders until the incident escalates or moves again."""
-        return self._change(targets, "acknowledged", note, lambda incident: incident.with_handling(acknowledged=True))
+        terms = Terms(remark=note)
+        return self._change(targets, "acknowledged", terms, lambda incident: incident.with_handling(acknowledged=True))
 
     def accept(self, targets: Sequence[str], until: date, note: str) -> list[IncidentSummary]:
         """The latest distribution becomes the one that further moves are measured against."""
@@ -64,13 +65,13 @@ class Actor:
                 reference=life.counts, reference_period=life.through, reference_seen=None, usual_rows=None
             ).with_handling(accepted_until=until)
 
-        return self._change(targets, "accepted", f"until {until}: {note}", accepted, levels_only=True)
+        return self._change(targets, "accepted", Terms(until=str(until), remark=note), accepted, levels_only=True)
 
     def _change(
         self,
         targets: Sequence[str],
         action: str,
-        note: str,
+        terms: Terms,
         change: Callable[[Incident], Incident],
         *,
         levels_only: bool = False,
@@ -87,7 +88,7 @@ class Actor:
                 chosen |= {incident.id: change(incident) for incident in found}
             save_incidents(self.history, chosen.values())
             for number in chosen:
-                self._log(number, action, note)
+                self._log_on(number, action, terms)
         return [i for m in self.monitors for i in read_incidents(self.history, m, self.now) if i.id in chosen]
 
     def silence(
@@ -123,8 +124,10 @@ class Actor:
                     starts_at=begins if start else None,
                     author=self.author,
                 )
-                what = " ".join(filter(None, [monitor or "*", pattern or "*", kind]))
-                self._log(None, "silenced", f"{what} from {begins:%F %R} until {until:%F %R %Z}: {reason}")
+                about = " ".join(filter(None, [pattern or "*", kind]))
+                note = f"{monitor or '*'} {about} from {begins:%F %R} until {until:%F %R %Z}: {reason}"
+                terms = Terms(monitor=monitor or "", about=about, until=f"{until:%F %R}", remark=reason)
+                self._log(None, "silenced", note, terms)
         return until
 
     def silence_incident(self, number: int, duration: timedelta, reason: str) -> datetime:
@@ -145,7 +148,7 @@ class Actor:
                     reason=reason,
                     author=self.author,
                 )
-                self._log(incident.id, "silenced", f"until {until:%F %R}: {reason}")
+                self._log_on(incident.id, "silenced", Terms(until=f"{until:%F %R}", remark=reason))
         return until
 
     def unsilence(self, silence: int) -> None:
@@ -154,7 +157,7 @@ class Actor:
             if silence not in [each.id for each in active if any(map(each.covers, self._names))]:
                 raise InputError(phrase("console.error.no_silence", number=silence))
             alerting.end_silence(self.history, silence, self.now)
-            self._log(None, "unsilenced", f"silence {silence}")
+            self._log(None, "unsilenced", f"silence {silence}", Terms())
 
     def discard(self, channel: str) -> int:
         """Gives up a channel's unsent messages, and says how many there were."""
@@ -162,7 +165,7 @@ class Actor:
             unsent = [m for m in alerting.unsent_messages(self.history, self.others) if m.channel == channel]
             for message in unsent:
                 alerting.update_message(self.history, message.id, status="discarded")
-            self._log(None, "discarded", f"{len(unsent)} unsent messages to {channel}")
+            self._log(None, "discarded", f"{len(unsent)} unsent messages to {channel}", Terms())
         return len(unsent)
 
     def _open_incidents(self) -> list[Incident]:
@@ -172,7 +175,17 @@ class Actor:
     def _names(self) -> list[str]:
         return [monitor.name for monitor in self.monitors]
 
-    def _log(self, incident: int | None, action: str, note: str) -> None:
+    def _log_on(self, incident: int, action: str, terms: Terms) -> None:
+        self._log(incident, action, f"until {terms.until}: {terms.remark}" if terms.until else terms.remark, terms)
+
+    def _log(self, incident: int | None, action: str, note: str, terms: Terms) -> None:
         alerting.log_action(
-            self.history, incident, action, author=self.author, note=note, now=self.now, monitors=self._names
+            self.history,
+            incident,
+            action,
+            author=self.author,
+            note=note,
+            terms=terms,
+            now=self.now,
+            monitors=self._names,
         )

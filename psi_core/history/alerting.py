@@ -16,6 +16,23 @@ INCIDENTS_LOCK = "alerts"
 OUTBOX_LOCK = "outbox"
 
 
+class Terms(NamedTuple):
+    """What a line of the log says, for readers in any language. Each is empty where it does not apply."""
+
+    period: str = ""
+    """Of a notice."""
+    held: str = ""
+    """Why a notice was not sent."""
+    monitor: str = ""
+    """Of a silence, unless it is of all monitors."""
+    about: str = ""
+    """Of a silence: its pattern of factors, and its kind if it has one."""
+    until: str = ""
+    """An acceptance's review date, or a silence's end in the config's time zone."""
+    remark: str = ""
+    """The person's own words."""
+
+
 class LogEntry(NamedTuple):
     id: int
     incident: int | None
@@ -23,6 +40,10 @@ class LogEntry(NamedTuple):
     author: str
     action: str
     note: str
+    terms: Terms
+
+    def to_row(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if name != "terms"}
 
 
 def log_action(
@@ -32,11 +53,13 @@ def log_action(
     *,
     author: str,
     note: str,
+    terms: Terms,
     now: datetime,
     monitors: Sequence[str] | None = None,
 ) -> None:
     """`monitors` say whose line it is, where no incident does."""
-    line = {"incident": incident, "action": action, "author": author, "note": note, "logged_at": now}
+    line: dict[str, Any] = {"incident": incident, "action": action, "author": author, "note": note, "logged_at": now}
+    line["terms"] = {name: text for name, text in terms._asdict().items() if text}
     history.write(alert_log.insert().values(line if incident else line | {"monitors": monitors}))
 
 
@@ -45,7 +68,16 @@ def read_log(history: History, others: Set[str]) -> list[LogEntry]:
     c = alert_log.c
     query = sa.select(c.monitors, incidents.c.monitor, *(c[name] for name in LogEntry._fields)).order_by(c.id)
     rows = history.read(query.join_from(alert_log, incidents, c.incident == incidents.c.id, isouter=True))
-    return [LogEntry(*line) for monitors, monitor, *line in rows if not set(monitors or [monitor]) <= others]
+    return [_entry(*line) for monitors, monitor, *line in rows if not set(monitors or [monitor]) <= others]
+
+
+def log_of(history: History, incident: int) -> list[LogEntry]:
+    query = sa.select(*(alert_log.c[name] for name in LogEntry._fields)).where(alert_log.c.incident == incident)
+    return [_entry(*line) for line in history.read(query.order_by(alert_log.c.id))]
+
+
+def _entry(*columns: Any) -> LogEntry:
+    return LogEntry._make([*columns[:-1], Terms(**columns[-1])])
 
 
 class Silence(NamedTuple):

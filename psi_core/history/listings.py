@@ -1,6 +1,5 @@
 """Narrow questions for lists and single pages, which must not read a whole table."""
 
-import re
 from collections.abc import Collection, Hashable
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -8,15 +7,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from psi_core.history import tables
-from psi_core.history.alerting import LogEntry
 from psi_core.history.database import History
 from psi_core.history.runs import RunRecord
-
-# The log has an acceptance's and a silence's terms before the person's own note.
-_TERMS = re.compile(
-    r"(?:(?:\* )?(?P<subject>.*?) (?:from .{16} )?)??until (?P<until>[\d-]{10}(?: \d\d:\d\d)?)(?: \S+)?: (?P<note>.*)",
-    re.DOTALL,
-)
 
 
 class RunEntry(NamedTuple):
@@ -57,20 +49,6 @@ def incident_places(history: History, monitors: Collection[str], skip: int, most
 def incident_place(history: History, monitors: Collection[str], number: int) -> IncidentPlace | None:
     row = history.read_one(_places(monitors).where(tables.incidents.c.id == number))
     return None if row is None else IncidentPlace._make(row)
-
-
-def log_of(history: History, incident: int) -> list[LogEntry]:
-    c = tables.alert_log.c
-    query = sa.select(*(c[name] for name in LogEntry._fields)).where(c.incident == incident)
-    return list(map(LogEntry._make, history.read(query.order_by(c.id))))
-
-
-def terms_of(entry: LogEntry) -> tuple[str, str, str]:
-    """What it is about, until when, and the person's own note."""
-    match = _TERMS.fullmatch(entry.note) if entry.action in ("accepted", "silenced") else None
-    if match:
-        return match["subject"] or "", match["until"], match["note"]
-    return "", "", "" if entry.action == "unsilenced" else entry.note
 
 
 def revision(history: History, monitor: str) -> Hashable:

@@ -214,6 +214,8 @@ alert_log = _table(
     Column("note", LONG_TEXT, nullable=False),
     # For a line without an incident: those of the config that wrote it.
     Column("monitors", DOCUMENT),
+    # `note` in English is for SQL; this is the same as data.
+    Column("terms", DOCUMENT),
 )
 
 silences = _table(

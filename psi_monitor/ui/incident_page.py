@@ -1,6 +1,5 @@
 """One incident: what its notice says, what can be done about it, and what has been."""
 
-import re
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -9,10 +8,10 @@ from alerts.incidents.incident import Incident
 from alerts.message import Digest
 from alerts.rendering.templates import plain_message
 from psi_core.config.periods import DAY
-from psi_core.history.alerting import LogEntry
+from psi_core.history.alerting import LogEntry, Terms, log_of
 from psi_core.history.database import History
 from psi_core.history.incidents import read_documents, read_incidents
-from psi_core.history.listings import incident_place, log_of, terms_of
+from psi_core.history.listings import incident_place
 from psi_core.history.results import latest_period
 from psi_core.report.charts import Series, share_chart
 from psi_core.wording import Language, Text, phrase, say, shown_label
@@ -63,14 +62,14 @@ def incident_page(site: Site, history: History, number: int, language: Language)
         "tomorrow": monitor.calendar.today(now) + DAY,
         "review": monitor.calendar.today(now) + _USUAL_REVIEW,
         "silences": [group for group in silences(site, history) if any(record.is_under(each, now) for each in group)],
-        "timeline": [Step(entry, _in_words(entry)) for entry in log_of(history, number)],
+        "timeline": [Step(entry, _in_words(entry.terms)) for entry in log_of(history, number)],
     }
 
 
-def _in_words(entry: LogEntry) -> Text:
-    """The log keeps English, for SQL."""
-    if judged := entry.author == "psi-monitor" and re.fullmatch(r"period (\S+)(; not sent: \w+)?", entry.note):
-        return phrase("console.log.unsent" if judged[2] else "console.log.period", period=judged[1])
-    _, until, note = terms_of(entry)
-    terms = phrase("console.log.until", until=until)
-    return phrase("term.labelled", name=terms, text=note) if until and note else terms if until else note
+def _in_words(terms: Terms) -> Text:
+    if terms.period:
+        return phrase("console.log.unsent" if terms.held else "console.log.period", period=terms.period)
+    if not terms.until:
+        return terms.remark
+    until = phrase("console.log.until", until=terms.until)
+    return phrase("term.labelled", name=until, text=terms.remark) if terms.remark else until

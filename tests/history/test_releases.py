@@ -15,6 +15,7 @@ from alerts.message import Digest
 from psi_core.history import migrations, tables
 from psi_core.history.database import History
 from psi_core.urls import create_engine, parse_url
+from psi_monitor import Project
 from tests.support.installation import day
 
 RELEASES = Path(__file__).with_name("releases")
@@ -152,3 +153,11 @@ def test_on_postgresql_grants_on_psi_history_and_views_over_it_are_kept(site, po
         assert history.read(sa.text("SELECT has_table_privilege('pg_monitor', 'psi_history', 'SELECT')")) == [(True,)]
         options = history.read(sa.text("SELECT reloptions FROM pg_class WHERE relname = 'Worst'"))
         assert options == [(["security_barrier=true"],)]
+
+
+def test_who_did_what_is_read_from_the_notes_of_earlier_formats(old):
+    terms = {entry.action: entry.terms for entry in Project(old.path).log()}
+    assert (terms["acknowledged"].remark, terms["opened"].period) == ("looking", str(day(12)))
+    silence = terms["silenced"]
+    assert (silence.monitor, silence.about, silence.remark) == ("", "income", "known change")
+    assert silence.until.startswith(str(day(19)))

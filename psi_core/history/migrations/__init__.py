@@ -9,7 +9,7 @@ from psi_core.errors import HistoryError
 from psi_core.wording import phrase
 
 VERSION_TABLE = "psi_schema_version"
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
 # Alembic keeps its state in a module, and the console opens histories in several threads.
 _ONE_AT_A_TIME = threading.Lock()
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
-from psi_core.history.alerting import LogEntry
+from psi_core.history.alerting import LogEntry, Terms
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentRecord, State, Subject, read_documents
-from psi_core.history.listings import terms_of
 from psi_core.history.results import Selection, read_results
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.windows.window import Window
@@ -40,10 +39,7 @@ class Action(NamedTuple):
     at: datetime
     author: str
     action: str
-    subject: str
-    """Of a silence: its monitor, its pattern of factors and its kind, as far as it has them."""
-    until: str
-    note: str
+    terms: Terms
     incidents: list[int]
 
 
@@ -137,7 +133,7 @@ def _handling(log: Sequence[LogEntry], today: date) -> tuple[State, date | None]
         if entry.action in _NEWS:
             is_acknowledged, until = False, None
         is_acknowledged |= entry.action == "acknowledged"
-        if entry.action == "accepted" and (review := terms_of(entry)[1]):
+        if entry.action == "accepted" and (review := entry.terms.until):
             until = date.fromisoformat(review)
     if until and today < until:
         return "accepted", until
@@ -150,13 +146,12 @@ def actions_in(
     """All that was done to these incidents, and the monitors' silences that were set or lifted in the window."""
     calendar = monitors[0].calendar
     actions: dict[object, Action] = {}
-    # A silence is logged with its monitor, or * for all, at the start of its note.
-    starts = ("* ", "silence ", *(f"{monitor.name} " for monitor in monitors))
+    ours = ("", *(monitor.name for monitor in monitors))
     for entry in log:
-        is_silence = not entry.incident and entry.note.startswith(starts)
+        is_silence = not entry.incident and entry.terms.monitor in ours
         is_wanted = entry.incident in incidents or (is_silence and calendar.today(entry.logged_at) >= window.first)
         if is_wanted and entry.action in _BY_PEOPLE:
-            done = entry.logged_at.astimezone(calendar.zone), entry.author, entry.action, *terms_of(entry)
+            done = entry.logged_at.astimezone(calendar.zone), entry.author, entry.action, entry.terms
             action = actions.setdefault(done, Action(*done, incidents=[]))
             action.incidents.extend([entry.incident] if entry.incident else [])
     return list(actions.values())

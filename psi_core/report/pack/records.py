@@ -68,9 +68,11 @@ def _incident_row(of: MonitorFigures, incident: PastIncident, names_monitor: boo
 
 
 def _action_row(action: Action) -> list[Cell]:
-    subject = phrase("pack.everything") if action.subject == "*" else action.subject
+    terms = action.terms
+    silenced = f"{terms.monitor} {terms.about}".strip()
+    subject = phrase("pack.everything") if silenced == "*" else silenced
     about = ", ".join(map(str, sorted(action.incidents))) or subject or None
-    texts = f"{action.at:%Y-%m-%d %H:%M}", action.author, _state(action.action, action.until), about, action.note
+    texts = f"{action.at:%Y-%m-%d %H:%M}", action.author, _state(action.action, terms.until), about, terms.remark
     return list(map(Cell, texts))
 
 

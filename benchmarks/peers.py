@@ -43,7 +43,9 @@ def evidently_function(rows: int, factors: int, kind: str = "float") -> Work:
 def _toad_scorer(before: pd.DataFrame) -> Callable[[pd.DataFrame], list[float]]:
     import toad
 
-    combiner = toad.transform.Combiner().fit(before, method="quantile", n_bins=10, empty_separate=True)
+    # Quantiles need no target, but toad asks for one where values are missing.
+    target = np.zeros(len(before))
+    combiner = toad.transform.Combiner().fit(before, y=target, method="quantile", n_bins=10, empty_separate=True)
     binned = combiner.transform(before)
     return lambda now: list(toad.metrics.PSI(combiner.transform(now[list(before)]), binned))
 

@@ -177,10 +177,8 @@ def probes_for(column: Operand, grid: Grid, alias: str) -> Probes:
 def _number_probes(column: Operand, grid: Grid, alias: str) -> Probes:
     source = column.number()
     value = source.named(alias)
-    engine, selected, half = column.engine, [f"{source.sql} AS {alias}"], len(grid.cuts) // 2
-    counts = [
-        (engine.count_if if i <= half else engine.count_if_usual)(value.before(c)) for i, c in enumerate(grid.cuts)
-    ]
+    engine, selected = column.engine, [f"{source.sql} AS {alias}"]
+    counts = [engine.count_if(value.before(cut)) for cut in grid.cuts]
     if not column.plain().is_text:
         counts += map(engine.count_if, [*[NEVER] * len(grid.categories), value.missing()])
         return Probes(selected, counts, costly=False)

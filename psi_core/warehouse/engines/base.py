@@ -182,10 +182,6 @@ class Engine(ABC):
     def count_if(self, condition: str) -> str:
         return f"SUM(CASE WHEN {condition} THEN 1 ELSE 0 END)"
 
-    def count_if_usual(self, condition: str) -> str:
-        """`count_if`, for a condition that most rows meet."""
-        return self.count_if(condition)
-
     def is_true(self, value: str) -> str:
         return value
 

@@ -132,10 +132,6 @@ class Postgres(DbApi):
     def count_if(self, condition: str) -> str:
         return f"COUNT(*) FILTER (WHERE {condition})"
 
-    def count_if_usual(self, condition: str) -> str:
-        # A row costs more where it is counted than where it is passed over.
-        return f"COUNT(*) - {self.count_if(f'({condition}) IS NOT TRUE')}"
-
     def is_nan(self, value: str, column: ColumnType) -> str | None:
         return f"{value} = 'NaN'" if column.kind in ("float32", "float64", "decimal") else None
 

@@ -3,8 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import NoReturn
 
 from alerts.message import Notice
@@ -16,6 +18,7 @@ from flows.config import Config
 from flows.salvage import Salvage
 from flows.steps import Job
 from flows.turns import Turn, Turns
+from psi_core.config.loading import load_for_reading
 from psi_core.config.project import Monitor
 from psi_core.errors import HistoryError, PsiError
 from psi_core.failures import Failure, failure_lines
@@ -99,6 +102,11 @@ def give_up(found: Salvage, names: Sequence[str], error: PsiError, request: Requ
         reason = phrase("guard.no_server", problem=describe(error))
         errors = found.faults(names) if error is found.error else dict.fromkeys(found.healthy(names), reason)
         _log(tell_of_stops(found.config, errors, now))
+        # So that `status` fails, which reads the config in this way and without its variables.
+        with suppress(PsiError):
+            config = load_for_reading(Path(found.config.file))
+            with open_history(config, create=False) as history:
+                record_unstarted(history, config.file, errors, request.kind, now)
     raise error
 
 
@@ -118,7 +126,7 @@ def execute(
     try:
         with open_history(config) as history:
             _count_and_alert(Job(config, history, now), monitors, request, step, summary)
-            record_unstarted(history, faults, request.kind, now)
+            record_unstarted(history, config.file, faults, request.kind, now)
     except HistoryError as error:
         summary.failures.append(Failure("history", "", error.reason))
         if request.notify:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from psi_core.failures import Failure, failure_lines, failure_texts
 from psi_core.history.database import History
+from psi_core.history.owners import read_owners
 from psi_core.history.tables import runs
 from psi_core.redaction import redact
 from psi_core.wording import Text
@@ -45,10 +46,11 @@ def finish_run(
     )
 
 
-def record_unstarted(history: History, errors: Mapping[str, Text], kind: str, now: datetime) -> None:
-    """Runs that these monitors should have had. A name that the history does not know is passed over."""
+def record_unstarted(history: History, config_file: str, errors: Mapping[str, Text], kind: str, now: datetime) -> None:
+    """Runs that these monitors should have had. A name that is unknown or another config's is passed over."""
+    owners = read_owners(history)
     for monitor, error in errors.items():
-        if last_run(history, monitor):
+        if monitor in owners and owners[monitor].config_file in (None, config_file) and last_run(history, monitor):
             with history.monitor_lock(monitor):
                 finish_run(
                     history, start_run(history, monitor, kind, "", now), [Failure("monitor", "", error)], [], now

@@ -120,7 +120,7 @@ def other(site):
             (site.folder / "other.yaml").write_text(json.dumps(settings))
             return command(*arguments, "-c", site.folder / "other.yaml", now=morning_after(after))
 
-        cli.hook, cli.monitor = hook, settings["monitors"][0]
+        cli.hook, cli.settings, cli.monitor = hook, settings, settings["monitors"][0]
         yield cli
 
 
@@ -183,3 +183,14 @@ def test_a_mysql_history_outlasts_a_slow_source(site, mariadb, monkeypatch):
             assert site.run(10).problems == []
         finally:
             admin.write(sa.text("SET GLOBAL wait_timeout = 28800"))
+
+
+@pytest.mark.parametrize("has_healthy_monitor", [False, True])
+def test_an_error_in_a_copied_config_does_not_fail_the_first_ones_status(week, other, has_healthy_monitor):
+    week.load(18)
+    week.run(18)
+    if has_healthy_monitor:
+        other.settings["monitors"].append(other.monitor | {"name": "cards"})
+    other.monitor["source"] = {"url": "${PSI_TEST_UNSET}", "table": "cards"}
+    assert other("run", "--direct", after=18).status == 2
+    assert week.cli("status", after=18).status == 0

@@ -187,3 +187,14 @@ def test_check_fails_on_a_route_that_would_lose_alerts(two, route, problem):
     two.settings["routes"] = [{"channels": ["hook"], **route}]
     ran = two.cli("check", after=10)
     assert (ran.status, problem in ran.err + ran.out) == (2, True)
+
+
+def test_status_fails_after_a_run_that_could_start_no_monitor(site, monkeypatch):
+    site.load(10)
+    site.run(10)
+    url, site.monitor["source"]["url"] = site.monitor["source"]["url"], "${PSI_TEST_WAREHOUSE}"
+    assert site.cli("run", "--direct", after=10).status == 2
+    status = site.cli("status", "--json", after=10)
+    assert (status.status, "PSI_TEST_WAREHOUSE is not set" in status.out) == (1, True)
+    monkeypatch.setenv("PSI_TEST_WAREHOUSE", url)
+    assert site.cli("run", "--direct", after=10).status == site.cli("status", after=10).status == 0

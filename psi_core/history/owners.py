@@ -5,6 +5,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from psi_core.config.project import Monitor, ProjectConfig
+from psi_core.errors import InputError
 from psi_core.history.database import History
 from psi_core.history.periods import update_monitor
 from psi_core.history.tables import incidents, monitors
@@ -34,13 +35,18 @@ def take_monitor(history: History, monitor: Monitor, source: str | None) -> None
         update_monitor(history, monitor.name, **owner._asdict())
 
 
-def refuse_monitor(history: History, monitor: Monitor) -> None:
-    refused = read_owner(history, monitor.name).refused_files or []
-    update_monitor(history, monitor.name, refused_files=sorted({*refused, monitor.config_file}))
+def refuse_monitor(history: History, monitor: str, config_file: str) -> None:
+    refused = read_owner(history, monitor).refused_files or []
+    update_monitor(history, monitor, refused_files=sorted({*refused, config_file}))
 
 
 def is_refused(history: History, monitor: Monitor) -> bool:
     return monitor.config_file in (read_owner(history, monitor.name).refused_files or ())
+
+
+def require_own(history: History, monitor: Monitor) -> None:
+    if is_refused(history, monitor):
+        raise InputError(f"The monitor {monitor.name} belongs to another config.")
 
 
 def monitors_of_others(history: History, config: ProjectConfig) -> set[str]:

@@ -34,7 +34,7 @@ def claim(monitor: Monitor, history: History) -> None:
         is_same = owner.source in (None, key) or _gives_stored_counts(monitor, history)
     except PsiError:
         if owner.config_file != monitor.config_file:
-            refuse_monitor(history, monitor)
+            refuse_monitor(history, monitor.name, monitor.config_file)
         raise
     take_monitor(history, monitor, key if is_same else owner.source)
 
@@ -42,7 +42,11 @@ def claim(monitor: Monitor, history: History) -> None:
 def adopt(monitor: Monitor, history: History) -> None:
     """The user says that the history is to go on with this source, whatever it holds."""
     with history.monitor_lock(monitor.name):
-        take_monitor(history, monitor, source_key(monitor))
+        before, key = read_owner(history, monitor.name), source_key(monitor)
+        take_monitor(history, monitor, key)
+        if before.config_file not in (None, monitor.config_file) and before.source != key:
+            # That config's rows are no longer the ones that are watched, so its `status` must not say ok.
+            refuse_monitor(history, monitor.name, str(before.config_file))
 
 
 def _gives_stored_counts(monitor: Monitor, history: History) -> bool:

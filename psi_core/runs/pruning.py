@@ -7,6 +7,7 @@ from psi_core.config.periods import Calendar
 from psi_core.config.project import Monitor
 from psi_core.history import tables
 from psi_core.history.database import History
+from psi_core.history.owners import require_own
 from psi_core.history.periods import first_pending, read_monitor, update_monitor
 from psi_core.history.results import latest_period
 from psi_core.history.scored import delete_series
@@ -24,6 +25,8 @@ class Pruned(NamedTuple):
 
 
 def prune(monitors: list[Monitor], history: History, before: date, *, whole: bool) -> list[Pruned]:
+    for monitor in monitors:
+        require_own(history, monitor)
     pruned = [_prune(monitor, history, before, whole) for monitor in monitors]
     if any(each.results for each in pruned):
         history.reclaim([tables.result_values])

@@ -9,6 +9,7 @@ from psi_core.errors import InputError
 from psi_core.history.approvals import forget_approvals
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
+from psi_core.history.owners import require_own
 from psi_core.history.periods import read_periods, write_periods
 from psi_core.history.replaced import Replacement, read_replaced, read_replacements
 from psi_core.runs.accounts import unsettle
@@ -18,6 +19,7 @@ from psi_core.warehouse.counting import Counted
 
 def restore(monitor: Monitor, history: History, start: date, end: date, back: int, now: datetime) -> list[Replacement]:
     """Undoes the last `back` replacements of each period. What is stored now is kept in turn."""
+    require_own(history, monitor)
     with history.monitor_lock(monitor.name), history.transaction():
         records, baselines = read_periods(history, monitor), read_baselines(history, monitor.name)
         first, restored = monitor.calendar.period_of(start), []

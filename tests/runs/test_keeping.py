@@ -134,9 +134,13 @@ def test_a_copied_config_on_another_table_touches_nothing_of_the_first(week, oth
     assert "give the monitor a new `name`" in other("run", "--direct", after=30).err
     assert other("baseline", "fit", "--reason", "x", "--direct", after=18).status == 2
     assert other("alerts", "ack", "*", "--note", "x", after=18).status == 2
+    assert "another config" in other("prune", "--before", day(18), "--all", after=18).err
+    assert "another config" in other("restore", "--start", day(17), after=18).err
     assert list(map(week.read, tables)) == before
     assert ["new `name`" in text for text in other.hook.texts] == [True]
     assert (week.cli("status", after=18).status, other("status", after=18).status) == (0, 1)
+    assert other("adopt", after=18).status == 0
+    assert (week.cli("status", after=18).status, other("status", after=18).status) == (1, 0)
 
 
 def test_each_config_keeps_its_own_messages_and_silences(site, other):

@@ -33,7 +33,9 @@ def updated_in_place(
     quiet = [
         r for p in every if (r := records.get(p)) and r.row_count and r.alert_state != "alerted" and not r.failures
     ]
-    has_moved_on = plan.periods[-1] not in records
+    latest = records.get(plan.periods[-1])
+    # A backfill may have stored it, but verifies nothing.
+    has_moved_on = latest is None or latest.alert_state is None
     last_chance = monitor.calendar.shift(plan.periods[-1], -monitor.config.recheck) if has_moved_on else date.min
     changed: set[date] = set()
     for versions, group in groupby(

@@ -47,6 +47,15 @@ def test_a_large_period_is_counted_once_more_in_the_last_run_that_looks_at_it(we
     assert week.news == [("passed", "drift", "age")]
 
 
+def test_a_backfill_before_the_run_does_not_cost_a_large_period_its_second_count(week, monkeypatch):
+    monkeypatch.setattr(verifying, "_CHEAP_VALUES", 1)
+    week.run(17)
+    week.sql(f"UPDATE loans SET age = age + 10 WHERE dt = '{day(11)}'")
+    week.backfill(18, 18)
+    week.run(18)
+    assert week.news == [("passed", "drift", "age")]
+
+
 def test_a_decision_that_is_changed_later_changes_the_approval_rate(site):
     site.settings["models"] = [
         {"name": "card", "score": "income", "decision": {"column": "channel", "approved": ["app"]}}

@@ -5,7 +5,7 @@ from datetime import datetime
 from psi_core.config.outcomes import OutcomeConfig
 from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
-from psi_core.outcomes.labels import Labelled, open_labels
+from psi_core.outcomes.labels import Labelled, decisions_of, open_labels, without_refused
 from psi_core.warehouse.source import Source
 from psi_core.warehouse.tallies import volumes
 
@@ -19,7 +19,7 @@ def describe_labels(monitor: Monitor, source: Source, outcome: OutcomeConfig, no
         unripe, _ = outcome.cohort_of(monitor.calendar.today(now) - outcome.matures)
         days = outcome.cohort_of(unripe - DAY)
     with open_labels(source, outcome) as labels:
-        rows = Labelled(source, labels, [days])
+        rows = Labelled(source, without_refused(source, labels, decisions_of(monitor)), [days])
         unknown, goods, bads = volumes(rows, rows.spans)
     hint = "" if goods and bads else " Check its `good` and `bad`."
     found = f"{bads:,} bad, {goods:,} good and {unknown:,} not known"

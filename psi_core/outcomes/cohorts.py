@@ -20,7 +20,7 @@ from psi_core.history.outcomes import BASELINE_COHORT, CohortRecord, read_cohort
 from psi_core.history.periods import read_row_counts
 from psi_core.logs import get_logger
 from psi_core.outcomes.counting import CountedCohorts, count_cohorts, count_rows
-from psi_core.outcomes.labels import Labelled, Labels, open_labels, own_labels
+from psi_core.outcomes.labels import Labelled, Labels, decisions_of, open_labels, own_labels, without_refused
 from psi_core.outcomes.settling import has_lost_rows, to_store
 from psi_core.stats.segments import TOTAL
 from psi_core.warehouse.source import Source
@@ -88,20 +88,22 @@ class _Counter:
                 log.warning(message, self.monitor.name, score, self.outcome.name, total.ranking.auc)
 
     def _of(self, sample: Source) -> Labels:
-        """A modelling sample holds its own labels."""
-        has_column = column_key(self.outcome.column) in map(column_key, sample.open())
-        on_same_connection = sample.config.url == self.source.config.url
-        if sample.engine is self.source.engine:
-            return self.labels
-        if self.outcome.source and on_same_connection and not has_column:
-            return self.labels
-        return own_labels(sample, self.outcome)
+        """A modelling sample holds its own labels, and often no decisions, because all of its rows were approved."""
+        columns, labels = set(map(column_key, sample.open())), self.labels
+        decisions = decisions_of(self.monitor)
+        if sample.engine is not self.source.engine:
+            decisions = [decision for decision in decisions if column_key(decision.column) in columns]
+            can_join = self.outcome.source and sample.config.url == self.source.config.url
+            if not can_join or column_key(self.outcome.column) in columns:
+                labels = own_labels(sample, self.outcome)
+        return without_refused(sample, labels, decisions)
 
     def count_cohorts(self, versions: Versions, asked: Collection[date]) -> None:
         """A factor that fails here has failed in its periods too, and is reported there."""
         calendar = self.monitor.calendar
         settled = settled_cohorts(self.history, self.monitor.name, self.outcome)
         stored = [period for period, rows in read_row_counts(self.history, self.monitor).items() if rows]
+        labels = without_refused(self.source, self.labels, decisions_of(self.monitor))
         wanted, end = self._cohorts_of(asked), calendar.shift(calendar.latest_due(self.now), 1)
 
         def in_effect(cohort: Days) -> dict[str, BaselineVersion]:
@@ -118,7 +120,7 @@ class _Counter:
             for start in range(0, len(alike), _COHORTS_A_QUERY):
                 some, chosen = alike[start : start + _COHORTS_A_QUERY], in_effect(alike[0])
                 spans = [(first, min(after, end)) for first, after in some]
-                counted = count_cohorts(self.monitor, self.source, self.labels, spans, chosen)
+                counted = count_cohorts(self.monitor, self.source, labels, spans, chosen)
                 self._store({first: after - DAY for first, after in some}, chosen, counted)
 
     def _cohorts_of(self, periods: Collection[date]) -> set[Days]:
@@ -130,7 +132,8 @@ class _Counter:
         outcome = self.outcome.column, self.outcome.bad, self.outcome.good, self.outcome.matures.days
         score = model and (model.higher_is_safer, model.probability)
         labels = self.outcome.source and self.outcome.source.model_dump()
-        return short_hash(version.version, outcome, labels, score, self.monitor.config.segments)
+        decisions = [decision.model_dump() for decision in decisions_of(self.monitor)]
+        return short_hash(version.version, outcome, labels, score, self.monitor.config.segments, *decisions)
 
     def _store(
         self, last_days: Mapping[date, date], versions: Mapping[str, BaselineVersion], counted: CountedCohorts

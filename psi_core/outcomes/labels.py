@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from psi_core.config.models import DecisionConfig
 from psi_core.config.outcomes import LabelSource, OutcomeConfig
 from psi_core.config.periods import Days
+from psi_core.config.project import Monitor
 from psi_core.config.source import SourceConfig
 from psi_core.errors import InputError
 from psi_core.warehouse.engines.duck import Files
@@ -56,6 +58,19 @@ def own_labels(source: Source, outcome: OutcomeConfig) -> Labels:
     column = source.column(outcome.column)
     bad, good = _is_one_of(column, outcome.bad), _is_one_of(column, outcome.good)
     return Labels(f"CASE WHEN {bad} THEN {BAD} WHEN {good} THEN {GOOD} ELSE {UNKNOWN} END")
+
+
+def without_refused(source: Source, labels: Labels, decisions: Sequence[DecisionConfig]) -> Labels:
+    """A refused applicant has no outcome, though tables often give one a 0. Any of the decisions may approve a row."""
+    if not decisions:
+        return labels
+    approved = " OR ".join(_is_one_of(source.column(each.column), each.approved) for each in decisions)
+    undecided = " AND ".join(f"({source.column(each.column).category().missing()})" for each in decisions)
+    return replace(labels, sql=f"CASE WHEN {approved} OR ({undecided}) THEN {labels.sql} ELSE {UNKNOWN} END")
+
+
+def decisions_of(monitor: Monitor) -> list[DecisionConfig]:
+    return [model.decision for model in monitor.models if model.decision]
 
 
 def _is_one_of(column: Operand, values: Sequence[str]) -> str:

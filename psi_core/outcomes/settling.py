@@ -34,6 +34,9 @@ def has_lost_rows(before: CohortRecord, now: CohortRecord) -> bool:
     if then is None or total is None:
         return then is not None
     has_lost_labels = before.mature and now.mature and total.known < KEPT_SHARE * then.known
+    if before.plan != now.plan:
+        # New settings may leave out many goods on purpose, such as the refused. A purge takes the bads too.
+        has_lost_labels = has_lost_labels and sum(total.bads) < KEPT_SHARE * sum(then.bads)
     return total.known < then.known and (total.rows < then.rows or has_lost_labels)
 
 

@@ -166,9 +166,10 @@ def test_labels_in_a_csv_join_rows_in_parquet_whose_keys_are_text(lender):
 
 
 def test_a_modelling_sample_gives_the_baseline_its_outcomes(lender):
-    sample = applicants(1, 5000, seed=9).drop(columns="dt").rename(columns={"bad": "target"})
+    sample = applicants(1, 5000, seed=9).drop(columns=["dt", "product"]).rename(columns={"bad": "target"})
     sample.to_csv(lender.folder / "train.csv", index=False)
     lender.monitor["baseline"] = {"source": {"file": "train.csv", "rename": {"target": "bad"}}}
+    lender.model["decision"] = {"column": "product", "approved": ["cash", "auto"]}
     lender.run(40)
     assert february(lender, 40)["baseline_bad_rate"] == pytest.approx(sample.target.mean())
 
@@ -266,3 +267,22 @@ def test_a_model_is_not_judged_or_shown_before_its_launch(lender):
     assert lender.run(84) == []
     assert [line["cohort"] for line in lender.at(84).outcomes("score").rows()] == ["2026-03-01"]
     assert "a-card" not in lender.at(84).pack("2026-02", lender.folder / "pack.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("has_label_file", [False, True])
+def test_a_refused_applicant_has_no_outcome_whatever_its_label(lender, has_label_file):
+    lender.rows["decision"] = np.where(lender.rows.id % 3, "PASS", "REJECT")
+    lender.change("bad", "decision == 'REJECT'", 0)
+    lender.change("decision", "id % 30 == 1", None)
+    booked = lender.rows[lender.rows.decision != "REJECT"]
+    if has_label_file:
+        lender.rows[["id", "bad"]].to_csv(lender.folder / "labels.csv", index=False)
+        lender.rows = lender.rows.drop(columns="bad")
+        lender.monitor["outcomes"][0]["source"] = {"file": "labels.csv", "key": "id"}
+    lender.run(40, 70)
+    lender.model["decision"] = {"column": "decision", "approved": ["PASS"]}
+    lender.run(71)
+    line, cohort, baseline = february(lender, 71), booked.query("31 <= n < 59").bad, booked.query("n < 31").bad
+    assert (line["rows"], line["known"], line["bads"]) == (2800, len(cohort), cohort.sum())
+    assert line["baseline_bad_rate"] == pytest.approx(baseline.mean())
+    assert f"{3100 - len(baseline):,} not known" in "".join(lender.at(71).check().notes)

@@ -117,7 +117,7 @@ def test_the_figures_are_those_of_the_raw_rows(lender, april):
     assert line(score, "Rows") == list(map(len, months))
     assert line(score, "Score pass rate") == pytest.approx([(rows["score"] >= 600).mean() for rows in months])
     assert line(score, "Approval rate") == pytest.approx([(rows["decision"] == "PASS").mean() for rows in months])
-    march = lender.month(3)["bad"]
+    march = lender.month(3).query("decision == 'PASS'")["bad"]
     assert line(april["1.6 Outcomes"], "2026-03")[:4] == ["holds", len(march), march.sum(), pytest.approx(march.mean())]
 
 
@@ -134,9 +134,10 @@ def test_each_model_has_a_status(lender, april, may):
     assert "The figures lack 11 days of the window" in str(may["1.1 A&B s  卡   1 2"])
 
 
-def test_outcomes_appear_once_they_were_ripe(april, may):
+def test_outcomes_appear_once_they_were_ripe(lender, april, may):
+    approved = (lender.month(4)["decision"] == "PASS").sum()
     assert line(april["1.6 Outcomes"], "2026-04")[:4] == ["unripe", "–", "–", "–"]
-    assert line(may["1.6 Outcomes"], "2026-04")[:2] == ["ranking decayed", 12_000]
+    assert line(may["1.6 Outcomes"], "2026-04")[:2] == ["ranking decayed", approved]
 
 
 def test_incidents_have_the_state_that_they_had_then(april, may):

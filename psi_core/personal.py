@@ -37,6 +37,12 @@ def looks_personal(value: str) -> bool:
     return bool(_TELLING.fullmatch(value) or (_CARD.fullmatch(value) and _passes_luhn(value)))
 
 
+def names_among(values: Collection[str]) -> set[str]:
+    """Those that look like Chinese names, if there are several. One alone is as likely a place or a grade."""
+    names = {value for value in values if _CHINESE_NAME.fullmatch(value.strip())}
+    return names if len(names) > 1 else set()
+
+
 def _passes_luhn(number: str) -> bool:
     digits = [int(sign) for sign in reversed(number) if sign.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

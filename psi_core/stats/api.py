@@ -18,7 +18,7 @@ from psi_core.stats.columns import Column, as_column, storage_of, table_columns
 from psi_core.stats.counting import count, frequent_categories
 from psi_core.stats.fitting import fit_and_count, require_fit
 from psi_core.stats.grid import grid_for
-from psi_core.stats.identifying import fit_without_people, impersonal
+from psi_core.stats.identifying import fit_without_people, impersonal_news
 from psi_core.stats.measures import check_epsilon
 from psi_core.stats.numbers import category_name
 from psi_core.stats.result import Result
@@ -104,7 +104,7 @@ def _score(name: str | None, binning: Binning, baseline: Counts, values: Any, ep
     if other_bin_grew(binning, baseline, counts):
         grid = grid_for(binning, storage_of(column))
         frequent = frequent_categories(column, grid.values_to_ask, besides=grid.categories, at_least=MIN_NAMED_ROWS)
-        counts = counts._replace(others=grid.others(impersonal(frequent)))
+        counts = counts._replace(others=grid.others(impersonal_news(frequent)))
     return Result(name, binning, baseline, counts, epsilon)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from psi_core.errors import UnfitError
 from psi_core.logs import get_logger
-from psi_core.personal import MANY_VALUES, identify_people, looks_personal
+from psi_core.personal import MANY_VALUES, identify_people, looks_personal, names_among
 from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.columns import Column, as_numbers, category_rows, is_temporal, is_text
 from psi_core.stats.counting import count
@@ -34,6 +34,12 @@ def mentions_person(value: str) -> bool:
 def impersonal(rows: Mapping[str, int]) -> dict[str, int]:
     """The rows of those values that may be named."""
     return {value: n for value, n in rows.items() if not mentions_person(value)}
+
+
+def impersonal_news(rows: Mapping[str, int]) -> dict[str, int]:
+    """Likewise for values that a factor's baseline lacks. These may be names, as when columns have slipped."""
+    names = names_among(rows)
+    return {value: n for value, n in impersonal(rows).items() if value not in names}
 
 
 def is_identifying(name: str, column: Column) -> bool:

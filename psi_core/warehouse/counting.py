@@ -13,7 +13,7 @@ from psi_core.limits import MAX_SEGMENTS, MIN_NAMED_ROWS
 from psi_core.personal import identify_people
 from psi_core.stats.bins import Binning, Counts, other_bin_grew
 from psi_core.stats.grid import Cells, grid_for
-from psi_core.stats.identifying import impersonal
+from psi_core.stats.identifying import impersonal, impersonal_news
 from psi_core.stats.numbers import parse_number
 from psi_core.stats.precision import category_reaches
 from psi_core.stats.segments import (
@@ -195,4 +195,4 @@ def _name_others(source: Source, spans: Spans, wanted: Wanted, target: Target, c
     if grown:
         column, grid = target
         others = frequent_values(source, spans, column, grid.values_to_ask, grid.categories, MIN_NAMED_ROWS)
-        counts.update({key: counts[key]._replace(others=grid.others(impersonal(others[key[0]]))) for key in grown})
+        counts.update({key: counts[key]._replace(others=grid.others(impersonal_news(others[key[0]]))) for key in grown})

@@ -247,3 +247,17 @@ def test_codes_and_fractions_mention_nobody(value):
 @pytest.mark.parametrize("value", ["回电 138 1234 5678", "Call 138-1234-5678.", "user_13812345678", "a@example.com, b"])
 def test_remarks_may_mention_somebody(value):
     assert mentions_person(value)
+
+
+@pytest.mark.parametrize(
+    ("values", "named"), [(["张芳", "李建国", "kiosk"], {"kiosk"}), (["高端", "kiosk"], {"高端", "kiosk"})]
+)
+def test_names_that_slip_into_an_ordinary_column_are_counted_and_not_named(site, values, named):
+    site.monitor["factors"] = {"channel": {}}
+    site.load(10, channels=values)
+    site.run(10)
+    (stored,) = site.results()
+    in_memory = fit({"channel": ["app", "branch"] * 100}).compare({"channel": values * 100})["channel"]
+    assert set(stored["other_values"]) == set(in_memory.to_dict()["other_values"]) == named
+    assert site.news == [("opened", "drift", "channel")]
+    assert "张芳" not in json.dumps(site.digests, ensure_ascii=False)

@@ -45,7 +45,7 @@ models:
     owner: credit-policy
     factors: [age, income, debt_ratio]
     points:
-      age: {"<30": -10, "30-40": 0, "40-50": 6, ">=50": 9}
+      age: {"<30": -10, "30-40": 0, "40-50": 6, ">=50": 9, "(missing)": 0}
 
 channels:
   risk-team: {type: dingtalk, url: "${DING_URL}", secret: "${DING_SECRET}", mentions: {severe: [all]}}

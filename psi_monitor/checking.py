@@ -9,13 +9,13 @@ from alerts.rendering import Templates
 from flows.config import Config
 from psi_core.baselines.create import Change, make_versions, require_scores, unfitted
 from psi_core.baselines.fingerprints import mismatch
-from psi_core.baselines.points import points_by_model
+from psi_core.baselines.points import bins_without_points
 from psi_core.baselines.samples import is_over, open_source
 from psi_core.config.factors import fits
 from psi_core.config.project import Monitor
 from psi_core.config.values import matches
 from psi_core.errors import InputError, PsiError, did_you_mean
-from psi_core.history.baselines import Versions, read_baselines
+from psi_core.history.baselines import BaselineVersion, Versions, read_baselines
 from psi_core.history.database import open_history
 from psi_core.outcomes.checking import describe_labels
 from psi_core.redaction import describe
@@ -97,11 +97,22 @@ def _check_monitor(monitor: Monitor, source: Source, stored: Versions, now: date
                 findings.add(f"{name}: {failure.name}", str(failure.reason))
     for versions in stored.values():
         with findings.noting(name):
-            points_by_model(monitor, versions[-1])
+            findings.notes += _without_points(monitor, versions[-1])
         with findings.noting(f"{name}: {versions[-1].factor}"):
             require_scores(monitor, versions[-1].factor, versions[-1].binning, versions[-1].counts)
     _check_models(monitor, source, now, findings)
     return [*monitor.named_factors, *stored]
+
+
+def _without_points(monitor: Monitor, version: BaselineVersion) -> list[str]:
+    notes = []
+    for model, positions in bins_without_points(monitor, version).items():
+        if labels := [version.binning.bins[at].label for at in positions if version.counts.bins[at]]:
+            notes.append(
+                f"{monitor.name}: {model} has no points for {', '.join(labels)} of {version.factor}, "
+                "so it gets no score impact when rows move there."
+            )
+    return notes
 
 
 def _check_routes(config: Config, factors: dict[str, list[str]], findings: Findings) -> None:

@@ -6,7 +6,7 @@ from psi_core.history.baselines import UNNAMED_MODEL, BaselineVersion
 
 
 def points_by_model(monitor: Monitor, version: BaselineVersion) -> dict[str, list[float]]:
-    """Imported points, overridden by those in the config. A bin that the config leaves out scores 0."""
+    """Imported points, overridden by those in the config. A bin that the config leaves out has 0 here."""
     points, labels = dict(version.points), [b.label for b in version.binning.bins]
     if len(monitor.models) == 1 and UNNAMED_MODEL in points:
         points = {monitor.models[0].name: points.pop(UNNAMED_MODEL)} | points
@@ -15,6 +15,16 @@ def points_by_model(monitor: Monitor, version: BaselineVersion) -> dict[str, lis
             by_label = {_own_label(label, labels, model.name, version.factor): n for label, n in given.items()}
             points[model.name] = [by_label.get(label, 0.0) for label in labels]
     return points
+
+
+def bins_without_points(monitor: Monitor, version: BaselineVersion) -> dict[str, list[int]]:
+    """For each model whose points are in the config, the positions of the bins that it leaves out."""
+    labels, left_out = [b.label for b in version.binning.bins], {}
+    for model in monitor.models:
+        if given := model.points.get(version.factor):
+            own = {_own_label(label, labels, model.name, version.factor) for label in given}
+            left_out[model.name] = [at for at, label in enumerate(labels) if label not in own]
+    return left_out
 
 
 def _own_label(given: str, labels: list[str], model: str, factor: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from psi_core.baselines.fingerprints import version_after
-from psi_core.baselines.points import points_by_model
+from psi_core.baselines.points import bins_without_points, points_by_model
 from psi_core.config.models import ModelConfig
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError
@@ -33,6 +33,8 @@ from psi_core.verdicts.outcomes import OutcomeJudgement, latest_of
 from psi_core.windows.sums import WindowResult, reference_segments
 
 log = get_logger(__name__)
+# Beyond this share of rows, a score impact would be a guess.
+_MOST_MOVED_WITHOUT_POINTS = 0.01
 # A drift that was this many times larger is a story of its own.
 _EASED = 4
 
@@ -273,4 +275,11 @@ def score_impacts(monitor: Monitor, result: StoredResult) -> dict[str, float]:
     except InputError as error:
         log.warning("No score impact on baseline version %d. %s", result.version.version, error)
         return {}
-    return {model: score_impact(result.baseline.bins, result.current.bins, p) for model, p in by_model.items()}
+    before, now = result.baseline, result.current
+    moves = [abs(b / max(before.rows, 1) - n / max(now.rows, 1)) for b, n in zip(before.bins, now.bins, strict=True)]
+    left_out = bins_without_points(monitor, result.version)
+    return {
+        model: score_impact(before.bins, now.bins, points)
+        for model, points in by_model.items()
+        if sum(moves[at] for at in left_out.get(model, ())) <= _MOST_MOVED_WITHOUT_POINTS
+    }

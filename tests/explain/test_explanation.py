@@ -68,7 +68,8 @@ def test_an_old_result_is_explained_though_the_points_are_for_newer_bins(site):
     site.load(10, 11, older=10)
     site.run(10)
     site.monitor["factors"]["age"] = {"edges": [45]}
-    site.settings["models"] = [{"name": "m", "score": "income", "factors": ["age"], "points": {"age": {">=45": 10}}}]
+    points = {"age": {"<45": 0, ">=45": 10}}
+    site.settings["models"] = [{"name": "m", "score": "income", "factors": ["age"], "points": points}]
     site.cli("baseline", "fit", "--direct", "--effective", day(11))
     site.run(11)
     old, new = (explained(site, "--json", "--date", day(number)) for number in (10, 11))
@@ -76,6 +77,24 @@ def test_an_old_result_is_explained_though_the_points_are_for_newer_bins(site):
     assert new["score_impact"] == pytest.approx(
         10 * (new["bins"][1]["current_share"] - new["bins"][1]["baseline_share"])
     )
+
+
+@pytest.mark.parametrize(("points", "impact"), [({}, None), ({"(missing)": 20}, -10)])
+def test_rows_that_move_to_a_bin_without_points_give_no_score_impact(site, points, impact):
+    site.monitor["factors"]["age"] = {"edges": [45]}
+    points = {"age": {"<45": 30, ">=45": 30} | points}
+    site.settings["models"] = [{"name": "m", "score": "income", "factors": ["age"], "points": points}]
+    site.load(10)
+    site.sql(f"UPDATE loans SET age = NULL WHERE dt = '{day(10)}'")
+    site.run(10)
+    assert explained(site, "--json")["score_impact"] == pytest.approx(impact)
+
+
+def test_check_names_the_baselines_bins_that_have_no_points(site):
+    site.monitor["factors"]["age"] = {"edges": [45]}
+    site.settings["models"] = [{"name": "m", "score": "income", "factors": ["age"], "points": {"age": {">=45": 10}}}]
+    ran = site.cli("check", after=9)
+    assert (ran.status, "m has no points for <45 of age" in ran.out + ran.err) == (0, True)
 
 
 def test_points_imported_before_the_model_was_named_rank_its_factors(site):

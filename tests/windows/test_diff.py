@@ -46,7 +46,7 @@ def quarter(tmp_path_factory):
         site = Installation(tmp_path_factory.mktemp("quarter"), hook)
         site.monitor["segments"] = ["channel"]
         site.settings["models"] = [{"name": "m", "score": "income", "cutoff": 8000, "factors": ["age"]}]
-        site.settings["models"][0]["points"] = {"age": {"<30": -20, ">=50": 10}}
+        site.settings["models"][0]["points"] = {"age": {"<30": -20, "30-40": 0, "40-50": 0, ">=50": 10}}
         site.load(*range(10, 40), *range(41, 59))
         site.load(*range(59, 90), channels=("app", "app", "app", "branch", "agent"))
         site.sql("UPDATE loans SET age = age + 12 WHERE channel = 'app' AND dt >= '2026-03-01'")

@@ -86,11 +86,15 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def read_intact_settings(path: Path) -> dict[str, Any]:
-    """Of a file that is not valid YAML as a whole, the top-level settings that are."""
+    """Of a file that is not valid YAML, the top-level settings that are, and the channels above the error."""
     settings: dict[str, Any] = {}
     for block in re.split(r"(?m)^(?=\w+:)", _read_text(path)):
-        with suppress(InputError):
-            settings |= _parse(path, block)
+        lines = block.splitlines(keepends=True)
+        ends = range(len(lines), 0, -1) if block.startswith("channels:") else [len(lines)]
+        for end in ends:
+            with suppress(InputError):
+                settings |= _parse(path, "".join(lines[:end]))
+                break
     return settings
 
 

@@ -198,3 +198,11 @@ def test_status_fails_after_a_run_that_could_start_no_monitor(site, monkeypatch)
     assert (status.status, "PSI_TEST_WAREHOUSE is not set" in status.out) == (1, True)
     monkeypatch.setenv("PSI_TEST_WAREHOUSE", url)
     assert site.cli("run", "--direct", after=10).status == site.cli("status", after=10).status == 0
+
+
+def test_broken_yaml_among_the_channels_is_sent_to_those_above_it(two):
+    settings = {key: two.settings[key] for key in ("monitors", "channels")}
+    text = yaml.safe_dump(settings, sort_keys=False) + "  new: {type: webhook, url: ${HOOK_URL}}\n"
+    (two.folder / "psi.yaml").write_text(text)
+    assert command("run", "--direct", "-c", two.folder / "psi.yaml", now=morning_after(11)).status == 2
+    assert set(two.news) == {FAILED}

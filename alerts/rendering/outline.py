@@ -51,6 +51,10 @@ def outline(whole: Digest, shown: Digest, words: Any, template_error: str) -> Me
     entries = [_entry(n, words, placed=len(monitors) > 1 or len(periods) > 1) for n in shown.notices]
 
     headline = words.headline(whole.kind, open_, len(whole.notices) - len(open_), worst)
+    # Nobody has heard of these yet, so they must not read as the routine end of an incident.
+    passed = [notice for notice in whole.notices if notice.event == "passed"]
+    if passed and not open_ and whole.kind == "alert":
+        headline = words.passed_headline(max(passed, key=lambda notice: level(notice.severity)), len(passed))
     scope = words.scope(monitors, periods) if monitors else ""
     lead = [words.test_note()] if whole.kind == "test" else []
     if models:

@@ -45,6 +45,7 @@ def test_an_error_that_stops_everything_is_sent_where_a_channel_can_be_read(two,
     assert command("run", "--direct", "-c", two.folder / "psi.yaml", now=morning_after(11)).status == 2
     assert set(two.news) == {FAILED}
     assert not (two.folder / "psi-history.db").exists()
+    assert "Incident" not in two.digests[0]["text"]
 
 
 def test_the_messages_of_a_channel_with_an_error_wait_until_it_is_mended(two, monkeypatch):

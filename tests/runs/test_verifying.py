@@ -19,6 +19,7 @@ def week(site):
 def test_an_update_that_keeps_the_row_count_is_reported_by_the_next_run(week):
     week.sql(f"UPDATE loans SET age = age + 10 WHERE dt = '{day(11)}'")
     assert week.run(14).monitors[0].periods == [day(11), day(14)]
+    assert week.digests[0]["title"].startswith("Severe PSI alert, already over: age")
     assert week.news == [("passed", "drift", "age")]
     assert week.read("SELECT period_start, factor FROM psi_replaced") == [(str(day(11)), "age")]
 

@@ -6,6 +6,7 @@ headline.alert: ["{severity} PSI alert: {subject}", "【{severity}】PSI 告警�
 headline.and_more: ["{names} and {rest} more", "{names} 等 {total} 项"]
 headline.and_closed: ["; {count} closed", "，另有 {count} 项已关闭"]
 headline.closed: ["PSI update: {incidents} closed", "PSI 通知：{incidents}已关闭"]
+headline.passed: ["{severity} PSI alert, already over: {subject}", "【{severity}】PSI 告警（已自行恢复）：{subject}"]
 headline.quiet: ["PSI check: no new alerts", PSI 巡检：无新增告警]
 test_note: [This is a test with made-up figures. Nothing needs doing., 这是一条测试消息，数据均为虚构，无需处理。]
 models: ["Models affected: {names}", "受影响的模型：{names}"]

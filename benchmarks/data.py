@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,13 @@ def dated(days: int, rows_a_day: int, factors: int, kind: str = "float") -> Iter
         yield table.append_column("channel", pa.array(_GRADES[index * 7919 % 13 % 5]))
 
 
+def with_weekends(days: int, rows_a_day: int, factors: int) -> Iterator[pa.Table]:
+    """Every factor is far past its threshold on every Saturday and Sunday."""
+    for number in range(days):
+        rows = frame(rows_a_day, factors, "2-D array", seed=1 + number) + 0.9 * (day(number).weekday() >= 5)
+        yield pa.Table.from_pandas(rows.astype("float32").assign(dt=day(number))).replace_schema_metadata()
+
+
 def labelled(cohorts: int, rows: int, factors: int) -> Iterator[pa.Table]:
     """A cohort in each month, with a score of the first five factors, and about 5% bad."""
     for table in dated(cohorts, rows, factors):
@@ -73,7 +81,8 @@ def parquet(folder: Path, days: int, rows_a_day: int, factors: int, kind: str = 
     """Kept between runs, since the largest takes 8 GB."""
     path = folder / f"{kind}-{days}x{rows_a_day}x{factors}.parquet"
     if not path.exists():
-        tables = labelled(days, rows_a_day, factors) if kind == "labelled" else dated(days, rows_a_day, factors, kind)
+        make = {"labelled": labelled, "weekends": with_weekends}.get(kind, partial(dated, kind=kind))
+        tables = make(days, rows_a_day, factors)
         first = next(tables)
         with pq.ParquetWriter(path.with_suffix(".part"), first.schema, use_dictionary=kind == "mixed") as writer:
             writer.write_table(first)

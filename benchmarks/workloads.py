@@ -110,6 +110,18 @@ def history() -> None:
             short.setdefault(name, timing)
 
 
+def judging() -> None:
+    """A Saturday's run on which all of 1,000 factors are past their threshold, with 59 baseline and 70 stored days"""
+    rows, saturday = data.parquet(DATA, 130, 250, 1_000, "weekends"), 129
+    baseline = {"start": str(data.day(0)), "end": str(data.day(58))}
+    unjudged = None
+    for label, thresholds in {"none past it": {"moderate": 50, "severe": 99}, "all past it": {}}.items():
+        path = ours.write_config({"file": rows}, rows, 1_000, {"baseline": baseline, "thresholds": thresholds})
+        ours.execute(path, "backfill", 59, saturday - 1)
+        timing = timed(label, "ours.repeated", path, "pipeline", path, "run", saturday, saturday, against=unjudged)
+        unjudged = unjudged or timing
+
+
 def start() -> None:
     """Starting up"""
     we = timed("psi-monitor --help", "ours.process", "psi-monitor", "--help")
@@ -188,6 +200,7 @@ WORKLOADS = (
     spark,
     scaling,
     history,
+    judging,
     start,
     kinds,
     sources,

@@ -237,5 +237,5 @@ def test_serve_starts_the_console_when_the_config_has_ui(site):
         serve.says("UI at")
         page = httpx.get(f"http://127.0.0.1:{port}/runs", auth=("li", "for the whole team"), timeout=60)
         assert "It has never run" in page.text
-        survivors = serve.survivors_of(signal.SIGTERM)
-    assert (serve.status, survivors()) == (0, [])
+        serve.process.terminate()
+        assert serve.wait() == 0

@@ -89,6 +89,8 @@ class Overview:
     facts: Mapping[int, Text] = field(default_factory=dict)
     later_incidents: int = 0
     """How many began after the range's end, and are open."""
+    is_outdated: bool = False
+    """Whether the history or the config has changed since it was read."""
 
     def with_incidents(self, history: History, now: datetime) -> Self:
         """As they stand now: people change them more often than runs change the rest. Closed ones go with `rows`."""

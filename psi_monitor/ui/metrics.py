@@ -27,7 +27,7 @@ def metrics(site: Site, history: History) -> bytes:
     healthy = gauge("healthy", "1 if the monitor's job is doing its work. Drift does not count.", "monitor")
     unsent = gauge("unsent_messages", "Messages that wait in the outbox.")
 
-    for overview in site.overviews(history):
+    for overview in site.overviews(history, wait=True):
         name = overview.scope.monitor.name
         troubled.labels(name).set(sum(factor.needs_attention for factor in overview.factors))
         for factor in overview.factors:

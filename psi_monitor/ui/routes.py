@@ -45,7 +45,7 @@ def factor(
 @router.get("/model")
 def model(visit: Reading, history: Opened, name: Name, page: Number = 1) -> Response:
     values = pages.model(visit.site, history, name, page)
-    monitor, score = values["overviews"][0].scope.monitor, values["model"].config.score
+    monitor, score = visit.site.monitor(values["overviews"][0].scope.monitor.name), values["model"].config.score
     of_score = factor_page(visit.site, history, monitor, score, Choice(), visit.links, visit.language)
     return visit.page("model", of_score | values)
 

@@ -56,6 +56,7 @@ def listening(project: Project, *, host: str | None = None, port: int | None = N
             yield address
         finally:
             stopped.set()
+            site.is_behind.set()
             server.should_exit = True
             serving.join()
 
@@ -94,11 +95,12 @@ def _password(ui: UiConfig) -> str:
 
 
 def _keep_fresh(site: Site, stopped: Event) -> None:
-    """Judges new results before anyone asks for them."""
+    """Judges new results before anyone asks for them, or at once if someone has."""
     while not stopped.is_set():
+        site.is_behind.clear()
         try:
             with site.opened() as history:
-                site.overviews(history)
+                site.overviews(history, wait=True)
         except Exception:
             log.debug("The history cannot be read; the pages will say why", exc_info=True)
-        stopped.wait(_REFRESH_SECONDS)
+        site.is_behind.wait(_REFRESH_SECONDS)

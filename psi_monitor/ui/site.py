@@ -1,9 +1,10 @@
 """What the console knows of a project. What is slow to work out is kept until the config or the history changes."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from datetime import datetime
-from threading import Lock
+from threading import Event, Lock
+from typing import NamedTuple
 
 from psi_core.config.loading import load_for_reading
 from psi_core.config.project import Monitor, ProjectConfig
@@ -16,20 +17,29 @@ from psi_core.wording import phrase
 from psi_monitor.project import Project
 from psi_monitor.ui.errors import NotFoundError
 
+# Up to about this many factors are judged quickly enough for a page to wait.
+_QUICK_FACTORS = 50
 
-@dataclass
-class _Known:
+
+class _Known(NamedTuple):
     file_state: Hashable
     config: ProjectConfig
     monitors: dict[str, Monitor]
-    overviews: dict[str, tuple[Hashable, Overview | None]] = field(default_factory=dict)
-    """By monitor, with the history's revision that each was read at."""
+
+
+class _Kept(NamedTuple):
+    read_at: Hashable
+    """The config's text and the history's revision."""
+    overview: Overview | None
 
 
 class Site:
     def __init__(self, project: Project) -> None:
         self.project = project
+        self.is_behind = Event()
+        """Set when a page has had to show an outdated overview."""
         self._known: _Known | None = None
+        self._kept: dict[str, _Kept] = {}
         self._judging = Lock()
 
     def _current(self) -> _Known:
@@ -60,18 +70,42 @@ class Site:
     def opened(self) -> History:
         return open_history(self.config, create=False)
 
-    def overviews(self, history: History, name: str | None = None) -> list[Overview]:
-        """Of that monitor or of all, but for those that have counted nothing. Incidents are always read afresh."""
+    def overviews(self, history: History, name: str | None = None, *, wait: bool = False) -> list[Overview]:
+        """Of that monitor or of all, but for those that have counted nothing. Incidents are always read afresh.
+
+        Where judging anew would be slow, they are the last ones, marked as outdated, unless the caller will `wait`.
+        """
         known = self._current()
         monitors = [self.monitor(name)] if name else known.monitors.values()
-        judged = [self._judged(known, history, monitor) for monitor in monitors]
-        return [overview.with_incidents(history, self.now) for overview in judged if overview]
+        factors = sum(len(kept.overview.factors) for kept in list(self._kept.values()) if kept.overview)
+        found = [self._overview(known, history, monitor, wait or factors <= _QUICK_FACTORS) for monitor in monitors]
+        return [overview.with_incidents(history, self.now) for overview in found if overview]
 
-    def _judged(self, known: _Known, history: History, monitor: Monitor) -> Overview | None:
+    def _overview(self, known: _Known, history: History, monitor: Monitor, wait: bool) -> Overview | None:
+        present, kept = (known.file_state, revision(history, monitor.name)), self._kept.get(monitor.name)
+        if kept and kept.read_at == present:
+            return kept.overview
+        # The last overview cannot stand in if it has other models than the pages now link to.
+        if not wait and kept and kept.overview and _model_names(kept.overview.scope.monitor) == _model_names(monitor):
+            self.is_behind.set()
+            return replace(kept.overview, is_outdated=True)
         with self._judging:
-            present = revision(history, monitor.name)
-            if monitor.name not in known.overviews or known.overviews[monitor.name][0] != present:
-                records = dict(list(read_periods(history, monitor).items())[-DEFAULT_PERIODS:])
-                overview = read_overview(Scope(monitor, None, records, None), history, self.now) if records else None
-                known.overviews[monitor.name] = present, overview
-            return known.overviews[monitor.name][1]
+            return self._judged(history, monitor, present)
+
+    def _judged(self, history: History, monitor: Monitor, present: Hashable) -> Overview | None:
+        kept = self._kept.get(monitor.name)
+        if kept and kept.read_at == present:
+            return kept.overview
+        try:
+            records = dict(list(read_periods(history, monitor).items())[-DEFAULT_PERIODS:])
+            overview = read_overview(Scope(monitor, None, records, None), history, self.now) if records else None
+        except Exception:
+            # The next page then meets the error and shows it.
+            self._kept.pop(monitor.name, None)
+            raise
+        self._kept[monitor.name] = _Kept(present, overview)
+        return overview
+
+
+def _model_names(monitor: Monitor) -> set[str]:
+    return {model.name for model in monitor.models}

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import zlib
 from datetime import date
+from threading import Event
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -15,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import psi_core
 from psi_monitor import Project
 from psi_monitor.ui import pages
+from psi_monitor.ui import site as site_module
 from tests.report.conftest import MARKUP, NOW
 from tests.support.absent import absent
 from tests.support.installation import day, morning_after
@@ -177,6 +179,22 @@ def test_pages_follow_the_history_and_the_config(drifting, user):
     drifting.path.write_text("monitors: 3")
     assert (user.get("").status_code, user.get("healthz").status_code) == (400, 503)
     assert "monitors: expected a list" in words_of(user.get(""))
+
+
+def test_a_slow_list_does_not_wait_and_says_that_it_is_outdated(drifting, user, monkeypatch):
+    banner, may_judge, read_overview = "these figures are from before that", Event(), site_module.read_overview
+    assert banner not in user.read()
+    monkeypatch.setattr(site_module, "_QUICK_FACTORS", 0)
+    monkeypatch.setattr(site_module, "read_overview", lambda *given: may_judge.wait(60) and read_overview(*given))
+    drifting.run(11)
+    for page in ("", "factors", "baselines"):
+        assert banner in user.read(page)
+    assert "loans · 2026-01-11" in user.read()
+    assert "2026-01-12" in user.read("factor", **AGE)
+    may_judge.set()
+    assert user.get("metrics").status_code == 200
+    assert "loans · 2026-01-12" in user.read()
+    assert banner not in user.read()
 
 
 def test_runs_gaps_failures_and_unsent_messages_are_shown_in_both_languages(drifting, user):

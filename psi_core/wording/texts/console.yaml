@@ -46,6 +46,9 @@ see_factor: ["Charts and explanation of {name}", "查看 {name} 的图表与解�
 late: ["{action} by {name}: a run is using the history, and this takes effect as soon as it lets go. You need not wait.", "{name} 的操作（{action}）已提交。当前有任务正在写入历史库，完成后即自动生效，无需等待。"]
 late_failed: ["{action} by {name} did not take effect. {reason}", "{name} 的操作（{action}）未能生效。{reason}"]
 reload: [Check again, 刷新]
+outdated:
+  - "The history or the config has just changed, and these figures are from before that. The new ones take a few seconds."
+  - "历史库或配置刚有变动，以下为变动前的结果。最新结果将在几秒后就绪。"
 
 timeline: [Timeline, 时间线]
 log.began: [First period affected, 首个受影响的统计期]

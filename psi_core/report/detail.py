@@ -16,7 +16,7 @@ from psi_core.report.scope import Scope
 from psi_core.report.series import Stretch, state_of
 from psi_core.stats.segments import Segment
 from psi_core.verdicts.judge import Judged
-from psi_core.windows.sums import reference_segments
+from psi_core.windows.sums import WindowResult, reference_segments
 from psi_core.wording import Language, shown_label, worded
 
 
@@ -64,6 +64,7 @@ def _stretch_data(scope: Scope, stretch: Stretch, language: Language) -> dict[st
     used = np.flatnonzero(stretch.counts.sum(axis=0) + last.baseline.bins)
     bins = [last.binning.bins[i] for i in used]
     approvals = [result.approvals for result in results]
+    is_scored = any(a.passed.whole for a in approvals)
     position = {column: i for i, column in enumerate(scope.columns)}
     return {
         "version": last.version.version,
@@ -80,8 +81,11 @@ def _stretch_data(scope: Scope, stretch: Stretch, language: Language) -> dict[st
         "counts": _planes(stretch.counts.T[used]),
         "drift": _planes(np.rint(measures.drift_shares.T[used] * 100)),
         "missing": [result.current.missing for result in results],
-        "passRates": [a.passed.rate for a in approvals] if any(a.passed.whole for a in approvals) else [],
-        "baselinePassRate": approvals[-1].baseline_passed.rate,
+        "passRates": [a.passed.rate for a in approvals] if is_scored else [],
+        "baselinePassRates": [a.baseline_passed.rate for a in approvals] if is_scored else [],
+        "cutoffNotes": [
+            n.in_language(language) for r in results if isinstance(r, WindowResult) for n in r.cutoff_notes
+        ],
     }
 
 

@@ -23,7 +23,8 @@ from psi_core.stats.approvals import Approvals
 from psi_core.verdicts.grouping import group_by_cause
 from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement
-from psi_core.wording import Language, Text
+from psi_core.windows.sums import WindowResult
+from psi_core.wording import Language, Phrase, Text
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Model:
     @property
     def approvals(self) -> Approvals:
         return self.score.result.approvals if self.score and self.score.result else Approvals()
+
+    @property
+    def cutoff_notes(self) -> list[Phrase]:
+        result = self.score and self.score.result
+        return result.cutoff_notes if isinstance(result, WindowResult) else []
 
     @property
     def impacts(self) -> list[tuple[Factor, float]]:

@@ -128,6 +128,14 @@ def test_charts_get_incidents_refits_and_the_usual_range(reader, rows):
     )
 
 
+def test_the_pass_rate_is_drawn_against_the_baseline_at_each_days_cut_off(drifting, user):
+    drifting.settings["models"] = [{"name": "m", "score": "age", "cutoff": {str(day(0)): 30, str(day(12)): 40}}]
+    drifting.backfill(10, 12)
+    shown = [Project(drifting.path).explain("age", day(n)).result.approvals.baseline_passed.rate for n in (11, 12)]
+    assert shown[0] > shown[1]
+    assert drawn(user, **AGE)["stretches"][-1]["baselinePassRates"][-2:] == shown
+
+
 def test_a_model_ranks_its_factors_and_a_baseline_shows_its_bins(reader):
     assert re.search(r"Factors .* age Severe .* −\d+\.\d #2 Open income Stable", reader.read("model", name="card"))
     assert re.search(r"Points in card <30 [\d,]+ [\d.]+% -20 ≥30", reader.read("baseline", **AGE))

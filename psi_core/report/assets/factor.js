@@ -83,7 +83,8 @@ function factorFigures(axis, { stretches, incidents, usual }, focus, { pick, abo
   if (usual) addShares();
   const hasMissing = stretches.some((s) => s.baselineMissing || sum(s.missing));
   if (hasMissing) add(words.missing_rate, rateChart("missing", axis, stretches, (s, i) => s.missing[i] / s.rows[i], (s) => s.baselineMissing / sum(s.baseline)));
-  if (scored.length) add(words.approval, rateChart("approval", axis, scored, (s, i) => s.passRates[i], (s) => s.baselinePassRate));
+  const cutoffNotes = scored.flatMap((s) => s.cutoffNotes).map((note) => element("small", "", note));
+  if (scored.length) add(words.approval, rateChart("approval", axis, scored, (s, i) => s.passRates[i], (s, i) => s.baselinePassRates[i]), ...cutoffNotes);
   if (segments?.length) add(words.segments, segmentTable(segments), element("small", "", words.segments_hint));
   return figures;
 }

@@ -1,6 +1,6 @@
 """The questions that `Project` asks of the history."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
 
 from psi_core.baselines.points import points_by_model
@@ -12,6 +12,7 @@ from psi_core.explain.cohorts import latest_cohorts
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import read_incidents
+from psi_core.history.periods import PeriodRecord, read_periods
 from psi_core.history.results import Selection, latest_period
 from psi_core.outcomes.figures import read_outcomes
 from psi_core.stats.comparisons import BASELINE
@@ -20,7 +21,7 @@ from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement, judge_cohorts
 from psi_core.windows.reading import JudgedWindow, compare, judge_windows
 from psi_core.windows.window import Window, parse_window
-from psi_core.wording import Phrase, phrase
+from psi_core.wording import Phrase, Text, phrase
 from psi_monitor.results import BaselineDetail, Diff, Entry
 
 
@@ -44,16 +45,54 @@ def explain_factor(
     found = [(monitor, last) for monitor in monitors if (last := latest_period(history, monitor.name, factor))]
     if not found:
         known = {name for monitor in monitors for name in read_baselines(history, monitor.name)}
-        raise InputError(f"The history has no results for '{factor}'.{did_you_mean(factor, known - {factor})}")
+        error = phrase("explain.error.no_results", factor=factor)
+        if failure := next(filter(None, (_latest_failure(history, monitor, factor) for monitor in monitors)), None):
+            raise InputError(phrase("explain.error.because", error=error, reason=failure[1]))
+        raise InputError(f"{error}{did_you_mean(factor, known - {factor})}")
     if len(found) > 1:
         names = ", ".join(monitor.name for monitor, _ in found)
         raise InputError(f"Several monitors have {factor}. Choose with --monitor: {names}.")
     ((monitor, last),) = found
-    periods = window.periods(monitor.calendar) if window else [last]
-    if len(periods) == 1 and not against and segment == TOTAL:
-        return _explain_period(history, monitor, factor, periods[0], last, now)
-    window = window or Window(last, monitor.calendar.shift(last, 1) - DAY)
-    return explain_window(monitor, history, factor, window, against=against, segment=segment, now=now)
+    if not window:
+        # An older result must not pass for the present state of a factor that now fails.
+        failure = _latest_failure(history, monitor, factor) if monitor.watches(factor) else None
+        period = max(last, failure[0]) if failure else last
+        window = Window(period, monitor.calendar.shift(period, 1) - DAY)
+    periods = window.periods(monitor.calendar)
+    try:
+        if len(periods) == 1 and not against and segment == TOTAL:
+            return _explain_period(history, monitor, factor, periods[0], last, now)
+        return explain_window(monitor, history, factor, window, against=against, segment=segment, now=now)
+    except InputError as error:
+        records = read_periods(history, monitor)
+        reasons = (why_none(monitor, factor, each, records) for each in (window, against) if each)
+        if reason := next(filter(None, reasons), None):
+            raise InputError(phrase("explain.error.because", error=error.reason, reason=reason)) from None
+        raise
+
+
+def _latest_failure(history: History, monitor: Monitor, factor: str) -> tuple[date, Text] | None:
+    """The latest period that has rows, if the factor failed in it, and why."""
+    filled = [record for record in read_periods(history, monitor).values() if record.row_count]
+    reason = _failure_in(filled[-1], factor) if filled else None
+    return (filled[-1].period_start, reason) if reason else None
+
+
+def _failure_in(record: PeriodRecord, factor: str) -> Text | None:
+    return next((f.reason for f in record.failures if (f.scope, f.name) == ("factor", factor)), None)
+
+
+def why_none(monitor: Monitor, factor: str, window: Window, records: Mapping[date, PeriodRecord]) -> Text | None:
+    """For a window in which nothing was counted, there were no rows, or the factor failed throughout."""
+    periods = window.periods(monitor.calendar)
+    name = periods[0] if len(periods) == 1 else str(window)
+    counted = [records[period] for period in periods if period in records]
+    if not counted:
+        return phrase("report.why_uncounted", period=name)
+    failures = [_failure_in(record, factor) for record in counted if record.row_count]
+    if not failures:
+        return phrase("report.why_no_data", period=name) if len(counted) == len(periods) else None
+    return failures[-1] if all(failures) else None
 
 
 def _explain_period(

@@ -23,7 +23,7 @@ from psi_core.verdicts.judge import Judge
 from psi_core.windows.reading import judge_windows
 from psi_core.windows.sums import WindowResult
 from psi_core.windows.window import Window, parse_window
-from psi_core.wording import Language, Text, phrase, say, shown_label
+from psi_core.wording import Language, phrase, say, shown_label
 from psi_monitor import reading
 from psi_monitor.ui.addresses import Addresses
 from psi_monitor.ui.errors import NotFoundError
@@ -56,7 +56,7 @@ def factor_page(
     try:
         window = parse_window(choice.date) if choice.date else window
         segment, against = reading.segment_named([monitor], choice.segment), choice.against or None
-        trouble = _why_none(monitor, factor, window, records)
+        trouble = reading.why_none(monitor, factor, window, records)
         explanation = reading.explain_factor(
             history, [monitor], factor, window, against=reading.reference_window(against), segment=segment, now=site.now
         )
@@ -96,18 +96,6 @@ def factor_page(
 
 def _whole(monitor: Monitor, period: date) -> Window:
     return Window(period, monitor.calendar.shift(period, 1) - DAY)
-
-
-def _why_none(monitor: Monitor, factor: str, window: Window, records: dict[date, PeriodRecord]) -> Text | None:
-    """For a single period that was not counted, was empty, or failed."""
-    period, *others = window.periods(monitor.calendar)
-    if others:
-        return None
-    if period not in records:
-        return phrase("report.why_uncounted", period=period)
-    if not records[period].row_count:
-        return phrase("report.why_no_data", period=period)
-    return next((f.reason for f in records[period].failures if (f.scope, f.name) == ("factor", factor)), None)
 
 
 def _around(monitor: Monitor, records: dict[date, PeriodRecord], first: date, last: date) -> Scope:

@@ -14,6 +14,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import psi_core
+from psi_core.errors import InputError
 from psi_monitor import Project
 from psi_monitor.ui import pages
 from psi_monitor.ui import site as site_module
@@ -108,6 +109,20 @@ def test_a_view_without_figures_says_why_and_shows_no_others(reader, view, why):
     assert why in page.partition("Day or window")[0]
     assert "Missing rate" not in page
     assert "bins" not in drawn(reader, **AGE | view)["focus"]
+
+
+@pytest.mark.parametrize(
+    ("factor", "options", "why"),
+    [
+        ("age", {"date": "2026-02-10"}, "The source had no rows for 2026-02-10"),
+        ("age", {"date": "2026-02-15"}, "No run or backfill has counted this factor for 2026-02-15"),
+        ("age", {"date": "2026-03", "against": "2025-06"}, "No run or backfill has counted this factor for 2025-06"),
+        ("dropped", {}, "The source has no column 'dropped'"),
+    ],
+)
+def test_explain_gives_the_same_reasons(loans, factor, options, why):
+    with pytest.raises(InputError, match=why):
+        Project(loans.config, clock=lambda: NOW).explain(factor, monitor="loans", **options)
 
 
 def test_charts_get_incidents_refits_and_the_usual_range(reader, rows):

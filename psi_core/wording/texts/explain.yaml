@@ -97,6 +97,8 @@ error.no_window:
 error.backwards: ["The window '{text}' ends before it begins.", "时间窗口“{text}”的截止日早于起始日。"]
 error.no_counts: ["{factor} has no result for {window}.", "{factor} 在 {window} 没有结果。"]
 error.no_period: ["{factor} has no result for {period}. Its latest is for {latest}.", "{factor} 在 {period} 没有结果，最近一期为 {latest}。"]
+error.no_results: ["The history has no results for '{factor}'.", "历史库中没有“{factor}”的结果。"]
+error.because: ["{error} {reason}", "{error}{reason}"]
 error.nothing: ["The history has no result for {window}.", "历史库中没有 {window} 的结果。"]
 error.other_bins:
   - "{factor} was counted on different bins in {before} and {now}. Compare each with the baseline instead."

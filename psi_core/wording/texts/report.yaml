@@ -72,7 +72,7 @@ no_match: [No factor matches., 没有匹配的因子。]
 show_all: ["Show all {n}", "显示全部 {n} 个"]
 needs_script: [The heat map and the charts need JavaScript., 热力图和图表需要启用 JavaScript。]
 why_no_data: ["The source had no rows for {period}.", "数据源在 {period} 没有数据。"]
-why_uncounted: ["No run or backfill has counted this factor for {period}.", "尚无任务或回溯计算过该因子在 {period} 的结果。"]
+why_uncounted: ["No run or backfill has counted this factor for {period}, or the result has been pruned.", "尚无任务或回溯计算过该因子在 {period} 的结果，或结果已被清理。"]
 only_latest: ["The report explains only its latest period, {period}.", "报告仅解读最近一期（{period}）。"]
 
 period: [Period, 统计期]

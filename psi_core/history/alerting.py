@@ -1,5 +1,6 @@
 """Storage for alerting: who did what, silences and the outbox. What they mean is not decided here."""
 
+import re
 from collections.abc import Mapping, Sequence, Set
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -92,12 +93,25 @@ class Silence(NamedTuple):
     monitors: list[str] | None
     """Those of the config that set it."""
 
+    @property
+    def monitor_name(self) -> str | None:
+        return self.monitor and _unescaped(self.monitor)
+
+    @property
+    def factor_name(self) -> str | None:
+        return self.factor and _unescaped(self.factor)
+
     def covers(self, monitor: str) -> bool:
         return matches(monitor, self.monitor) and (self.monitors is None or monitor in self.monitors)
 
     def applies_to(self, monitor: str, factor: str, kind: str, now: datetime) -> bool:
         is_wanted = self.covers(monitor) and matches(factor, self.factor)
         return is_wanted and self.kind in (None, kind) and (self.starts_at or now) <= now
+
+
+def _unescaped(pattern: str) -> str:
+    """For people to read: the silence of an incident holds its names after `glob.escape`."""
+    return re.sub(r"\[([*?[])\]", r"\1", pattern)
 
 
 def add_silence(history: History, **values: Any) -> None:

@@ -64,6 +64,7 @@ def _stretch_data(scope: Scope, stretch: Stretch, language: Language) -> dict[st
     used = np.flatnonzero(stretch.counts.sum(axis=0) + last.baseline.bins)
     bins = [last.binning.bins[i] for i in used]
     approvals = [result.approvals for result in results]
+    notes = [note for result in results if isinstance(result, WindowResult) for note in result.cutoff_notes]
     is_scored = any(a.passed.whole for a in approvals)
     position = {column: i for i, column in enumerate(scope.columns)}
     return {
@@ -83,9 +84,7 @@ def _stretch_data(scope: Scope, stretch: Stretch, language: Language) -> dict[st
         "missing": [result.current.missing for result in results],
         "passRates": [a.passed.rate for a in approvals] if is_scored else [],
         "baselinePassRates": [a.baseline_passed.rate for a in approvals] if is_scored else [],
-        "cutoffNotes": [
-            n.in_language(language) for r in results if isinstance(r, WindowResult) for n in r.cutoff_notes
-        ],
+        "cutoffNotes": [note.in_language(language) for note in notes],
     }
 
 

@@ -22,7 +22,7 @@ from psi_core.stats.segments import TOTAL, Segment
 from psi_core.verdicts.judge import Judge
 from psi_core.windows.reading import judge_windows
 from psi_core.windows.sums import WindowResult
-from psi_core.windows.window import Window, parse_window
+from psi_core.windows.window import Window, middle_of, parse_window
 from psi_core.wording import Language, phrase, say, shown_label
 from psi_monitor import reading
 from psi_monitor.ui.addresses import Addresses
@@ -73,6 +73,8 @@ def factor_page(
         "last": bisect_right(columns, periods[-1]) - 1,
     }
     is_one_period = len(periods) == 1
+    # A week belongs to the month of its Thursday.
+    last_day = middle_of(monitor.calendar, min(periods[-1], max(records)))
     known = versions[-1].segments if versions else {}
     return {
         "monitor": monitor,
@@ -87,8 +89,8 @@ def factor_page(
         "earlier": periods[0] > min(records)
         and (monitor.calendar.shift(periods[0], -1) if is_one_period else window.before),
         "later": is_one_period and periods[0] < max(records) and monitor.calendar.shift(periods[0], 1),
-        "month": Window.month_of(min(window.last, scope.last_day(max(records)))),
-        "quarter": Window.quarter_of(min(window.last, scope.last_day(max(records)))),
+        "month": Window.month_of(last_day),
+        "quarter": Window.quarter_of(last_day),
         "has_results": bool(versions),
         "drawn": drawn,
     }

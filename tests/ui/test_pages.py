@@ -22,7 +22,7 @@ from tests.report.conftest import MARKUP, NOW
 from tests.support.absent import absent
 from tests.support.installation import day, morning_after
 from tests.support.services import Answer
-from tests.ui.conftest import words_of
+from tests.ui.conftest import PASSWORD, Client, console_of, words_of
 
 AGE = {"monitor": "loans", "name": "age"}
 
@@ -243,6 +243,32 @@ def test_a_fall_in_volume_and_a_failed_run_have_their_facts_here_and_in_the_repo
     for page in (user.read(), html.unescape(report.read_text("utf-8"))):
         assert f"Too few rows: {day(11)} has 40 rows, 13% of the usual 300." in page
         assert cause.removeprefix("loans: ") in page
+
+
+def test_missing_data_is_one_line_of_the_overview(drifting, user):
+    drifting.run(13)
+    assert user.read().count("No rows since") == 1
+    assert f"no data, since {day(13)}. Open. No rows since {day(13)}." in user.read()
+
+
+def test_a_silence_shows_its_factors_name_as_it_is(drifting, user):
+    drifting.monitor["factors"]["age[y]?"] = {"column": "age"}
+    drifting.run(11)
+    project = Project(drifting.path, clock=lambda: drifting.now)
+    (number,) = (incident.id for incident in project.incidents() if incident.factor == "age[y]?")
+    user.act(number, "silenced")
+    assert "age[y]?" in user.read("incidents").partition("Covers")[2]
+    assert "age[y]?" in drifting.cli("alerts", "list", after=10).out.partition("Silences")[2]
+
+
+def test_a_weeks_page_leads_to_the_month_that_holds_it(site):
+    site.monitor["period"] = "week"
+    site.load(*range(10, 32))
+    site.backfill(11, 31)
+    with console_of(site.path, lambda: morning_after(32), port=0) as url, Client(url, auth=("a", PASSWORD)) as client:
+        page = client.read("factor", **AGE)
+    assert "2026-01-26..2026-02-01" in page
+    assert "2026-01 against 2025-12" in page
 
 
 def samples(client):

@@ -248,6 +248,12 @@ def test_figures_of_part_of_a_month_say_so(site):
     assert note in project.explain("income", "2026-03", against="2026-02").sentences
     assert "cut-off changed" not in str(project.explain("income", "2026-03").sentences)
 
+    def reported(end):
+        return project.report(site.folder / "report.html", rollup="month", end=end).read_text("utf-8")
+
+    assert note in reported("2026-02-28")
+    assert note not in reported("2026-03-31")
+
     def marked_in_summary(month):
         summary = openpyxl.load_workbook(project.pack(month, site.folder / "pack.xlsx"))["Summary"]
         cells = [cell for row in summary for cell in row if isinstance(cell.value, float)]

@@ -51,6 +51,7 @@ def incident_page(site: Site, history: History, number: int, language: Language)
                 Series(str(notice.period), [b.current_share for b in bins], "blue"),
             ]
             chart = share_chart([shown_label(b.label, language) for b in bins], series)
+    timeline = [Step(entry, _in_words(entry.terms)) for entry in log_of(history, number)]
     return {
         "monitor": monitor,
         "incident": incident,
@@ -62,7 +63,8 @@ def incident_page(site: Site, history: History, number: int, language: Language)
         "tomorrow": monitor.calendar.today(now) + DAY,
         "review": monitor.calendar.today(now) + _USUAL_REVIEW,
         "silences": [group for group in silences(site, history) if any(record.is_under(each, now) for each in group)],
-        "timeline": [Step(entry, _in_words(entry.terms)) for entry in log_of(history, number)],
+        "timeline": timeline,
+        "is_unnotified": not record.notified.on and not any(step.entry.action == "passed" for step in timeline),
     }
 
 

@@ -54,6 +54,15 @@ def test_a_refused_action_says_why_and_keeps_the_note(drifting, user):
     assert actions(drifting) == []
 
 
+def test_an_incident_that_was_never_notified_begins_its_timeline_by_saying_so(drifting, user):
+    Project(drifting.path, clock=lambda: drifting.now).silence("income", duration="7d", reason="migration")
+    drifting.sql(f"UPDATE loans SET income = income * 3 WHERE dt = '{day(11)}'")
+    drifting.run(11)
+    began = f"Timeline {day(11)} First period affected No notice of it was sent, because a silence covered it."
+    assert began in user.read("incident", id=2)
+    assert "No notice" not in user.read("incident", id=1)
+
+
 def test_a_silence_holds_an_escalation_until_it_is_ended(drifting, user):
     user.act(1, "silenced", duration="7d")
     drifting.load(11, older=-25)

@@ -52,6 +52,8 @@ outdated:
 
 timeline: [Timeline, 时间线]
 log.began: [First period affected, 首个受影响的统计期]
+log.began_unnotified: ["No notice of it was sent.", "未就此发送通知。"]
+log.began_silenced: ["No notice of it was sent, because a silence covered it.", "因处于静默期，未就此发送通知。"]
 log.opened: [Opened, 触发告警]
 log.escalated: [Escalated, 告警升级]
 log.moved: [Moved again, 再次变动]

@@ -6,7 +6,7 @@ What reads the warehouse, draws, or needs Prefect is imported where it is used, 
 import datetime as dt
 import getpass
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -154,13 +154,15 @@ class Project:
     def serve(
         self, *, port: int = 4200, limit: int | None = None, name: str | None = None, replace: bool = False
     ) -> None:
-        """Run each monitor on its schedule, until stopped."""
+        """Run each monitor on its schedule, until stopped. If the config has `ui`, serve the console too."""
         from flows.starting import whole_config
 
         config = whole_config(self.path, self._now())
         from flows.scheduling.serving import serve
+        from psi_monitor.ui.server import listening
 
-        serve(config, self.path, name=name or self.path.stem, port=port, limit=limit, replace=replace)
+        with listening(self) if config.ui else nullcontext():
+            serve(config, self.path, name=name or self.path.stem, port=port, limit=limit, replace=replace)
 
     def deploy(self, *, pool: str = "psi-monitor", name: str | None = None, replace: bool = False) -> list[str]:
         """Register the schedules and flows with a Prefect work pool, and give the deployments' names."""

@@ -36,11 +36,7 @@ def serve(
     limit
         How many flow runs may be under way at once; by default, one more than there are schedules.
     """
-    from psi_monitor.ui.server import listening_if_wanted
-
-    chosen = project(config)
-    with listening_if_wanted(chosen):
-        chosen.serve(port=port, limit=limit, name=name, replace=replace)
+    project(config).serve(port=port, limit=limit, name=name, replace=replace)
 
 
 def ui(*, config: ConfigFile = DEFAULT_CONFIG, host: str | None = None, port: Port | None = None) -> None:

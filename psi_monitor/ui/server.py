@@ -5,7 +5,7 @@ import re
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Thread
 
@@ -59,15 +59,6 @@ def listening(project: Project, *, host: str | None = None, port: int | None = N
             site.is_behind.set()
             server.should_exit = True
             serving.join()
-
-
-def listening_if_wanted(project: Project) -> AbstractContextManager[object]:
-    """For `serve`, which reports a faulty config by itself."""
-    try:
-        is_wanted = Site(project).config.ui is not None
-    except InputError:
-        is_wanted = False
-    return listening(project) if is_wanted else nullcontext()
 
 
 def _bound(host: str, port: int) -> socket.socket:

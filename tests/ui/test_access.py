@@ -138,6 +138,17 @@ def test_an_unset_password_stops_the_console_but_no_run(site):
     assert (ran.status, "NOT_SET_ANYWHERE is not set" in ran.err) == (2, True)
 
 
+def test_serve_in_python_has_the_console_for_as_long_as_it_runs(site, monkeypatch):
+    port, answers = free_port(), []
+    site.settings["ui"] = {"port": port, "password": PASSWORD}
+    with Client(f"http://127.0.0.1:{port}/") as client:
+        monkeypatch.setattr("flows.scheduling.serving.serve", lambda *_, **__: answers.append(client.sign_in()))
+        Project(site.path).serve()
+        assert [answer.status_code for answer in answers] == [303]
+        with pytest.raises(httpx.TransportError):
+            client.get("healthz")
+
+
 def test_a_port_that_is_taken_is_named(drifting):
     ran = drifting.cli("ui")
     assert (ran.status, f"cannot listen on 127.0.0.1, port {httpx.URL(drifting.url).port}" in ran.err) == (1, True)

@@ -25,11 +25,11 @@ from psi_core.stats.numbers import category_name
 from psi_core.wording import phrase
 
 logger = get_logger(__name__)
-_HEAD_ROWS, _HEAD_CELLS, _HEAD_CHARACTERS = 200, 2_000, 2_000
+_HEAD_ROWS, _HEAD_CELLS, _SAMPLE_ROWS = 200, 2_000, 40
 _BLOCK_BYTES, _BLOCK_CELLS = 1 << 24, 1 << 21
 _SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-# Stands in for the delimiter of a file with one column.
-_NO_DELIMITER = "\x1f"
+# The first stands for none, as in a file with one column. Of two that fit equally well, the earlier is taken.
+_DELIMITERS = "\x1f\t;|,"
 # Each row with the number of the line that it ends on.
 Rows = Iterable[tuple[int, list[str]]]
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))
@@ -62,14 +62,14 @@ def open_sheet(path: Path, options: FileOptions) -> Iterator[Sheet]:
 
 
 def _text_sheet(path: Path, text: IO[str], given: str | None) -> Sheet:
-    from clevercsv import Detector
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
 
     lines = ["" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS)]
-    # A line that is one number, such as 1,5, says nothing of the delimiter.
-    telling = [line for line in lines if line.strip() and not readings(line)]
-    sample = "".join(telling[: max(4, _HEAD_CHARACTERS // max(map(len, telling), default=1))][:40])
-    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
-    delimiter = (given or "").replace("\\t", "\t") or (dialect and dialect.delimiter) or _NO_DELIMITER
+    # A plain title says nothing of the delimiter, and nor does a line that is one number, such as 1,5.
+    sample = "".join([line for line in lines if re.search(r'[\t;|,"]', line) and not readings(line)][:_SAMPLE_ROWS])
+    likeliest = max(_DELIMITERS, key=lambda mark: pattern_score(sample, SimpleDialect(mark, '"', "")))
+    delimiter = given.replace("\\t", "\t") if given else likeliest
     # A space after every delimiter is part of the delimiter.
     spaced = delimiter == " " or sample.count(f"{delimiter} ") > 0.9 * sample.count(delimiter) > 1
     split = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced)

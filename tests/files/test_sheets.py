@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import random
 from datetime import date, datetime
 
@@ -48,6 +50,15 @@ def test_forms_combine(read):
         text = ("".join(above) + CLEAN).replace(",", rng.choice(",;\t")).replace("\n", rng.choice(["\n", "\r\n"]))
         saved = text.encode(rng.choice(["utf-8", "utf-8", "utf-8-sig", "gb18030", "utf-16"]))
         assert read(gzip.compress(saved), file="rows.txt.gz") == ROWS, saved
+
+
+@pytest.mark.parametrize("title", ["", "某某银行\n单位：元\n"])
+@pytest.mark.parametrize("mark", ",;\t|")
+@pytest.mark.parametrize("text", ["1 Main St, Springfield, IL", "1,2,3,4,5", "R1;R2;R3", "a|b|c", '5" 屏,\n再联系'])
+def test_other_delimiters_within_a_cell_are_text(read, title, mark, text):
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=mark).writerows([["note", "x"], *[[text, "0,25" if mark == ";" else 0.25]] * 60])
+    assert read(title + saved.getvalue()) == {"note": [text] * 60, "x": [0.25] * 60}
 
 
 def test_chinese_far_below_the_header_is_decoded(read):

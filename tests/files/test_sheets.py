@@ -81,6 +81,13 @@ def test_a_few_letters_among_numbers_are_decoded(read, cell, encoding):
     assert set(read(("a,b\n" + f"1.5,{cell}\n2,{cell}\n" * 300).encode(encoding))["b"]) == {cell}
 
 
+@pytest.mark.parametrize("word", ["男", "年龄", "未评级"])
+def test_english_values_do_not_hide_a_chinese_word(read, word):
+    rows = "debt consolidation,RENT\n" * 300
+    assert list(read(f"purpose,{word}\n{rows}".encode("gbk"))) == ["purpose", word]
+    assert read(f"purpose,home\n{rows}car,{word}\n".encode("gbk"))["home"][-1] == word
+
+
 @pytest.mark.parametrize("form", ["clean", "gbk", "utf-16", "notes", "blank rows", "joined exports"])
 def test_blocks_of_any_size_give_the_same_rows(read, monkeypatch, form):
     monkeypatch.setattr(sheets, "_BLOCK_BYTES", 2_000)

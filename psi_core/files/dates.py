@@ -52,6 +52,8 @@ def survey_dates(connection: duckdb.DuckDBPyConnection, cells: str, date_format:
     """`cells` has a `cell` and its `source`. Each is read with the day first, as `dm`, and with the month first."""
     dm, md = (_moment("cell", "TIMESTAMP", day_first, date_format) for day_first in (True, False))
     filled = f"lower(trim(coalesce(cell, ''))) NOT IN ({', '.join(map(literal, MISSING))})"
+    # Days recur, so each is read once. Times, which have more digits, do not, and grouping them would fill the memory.
+    is_time = r"cell SIMILAR TO '(\D*\d){9}.*'"
     found = connection.sql(f"""
         SELECT source, sum(n * (dm IS NULL AND filled)::INT)::BIGINT AS unread_dm,
             sum(n * (md IS NULL AND filled)::INT)::BIGINT AS unread_md, sum(n * (NOT filled)::INT)::BIGINT AS empty,
@@ -60,7 +62,8 @@ def survey_dates(connection: duckdb.DuckDBPyConnection, cells: str, date_format:
             bool_or(cell SIMILAR TO {_ZONED}) AS zoned,
             list_distinct(flatten(list(DISTINCT [dm::DATE, md::DATE])))::TEXT[] AS days
         FROM (SELECT *, {dm} AS dm, {md} AS md, {filled} AS filled
-            FROM (SELECT source, cell, count(*) AS n FROM {cells} GROUP BY ALL))
+            FROM (SELECT source, cell, count(*) AS n FROM {cells} WHERE ({is_time}) IS NOT TRUE GROUP BY ALL
+                UNION ALL SELECT source, cell, 1 FROM {cells} WHERE {is_time}))
         GROUP BY source ORDER BY source""")
     return {row.pop("source"): row for row in found.to_arrow_table().to_pylist()}
 

@@ -63,11 +63,8 @@ def open_files(
                     elif sheets.kinds[key] == "text":
                         selected[AS_NUMBERS + title] = quoted(AS_NUMBERS + key)
         for title, sql in selected.items():
-            if (
-                not sheets
-                and column_key(title) == date_key
-                and not _prunes(connection, table, sql, options.date_format)
-            ):
+            is_unsurveyed = not sheets and column_key(title) == date_key
+            if is_unsurveyed and not _prunes(connection, table, sql, options.date_format):
                 cells = f"(SELECT {sql}::VARCHAR AS cell, {literal(pattern)} AS source FROM {table})"
                 surveys[title] = survey_dates(connection, cells, options.date_format)
     for title, survey in surveys.items():
@@ -111,9 +108,11 @@ def _parquet(
 
 def _prunes(connection: duckdb.DuckDBPyConnection, table: str, sql: str, date_format: str | None) -> bool:
     """Whether a date column can stay as it is, which is what lets filters skip data."""
-    dates = connection.sql(f"SELECT DISTINCT {sql} AS cell FROM {table} WHERE cell IS NOT NULL")
+    dates = connection.sql(f"SELECT {sql} AS cell FROM {table} WHERE cell IS NOT NULL")
     if dates.types[0] != "VARCHAR":
         return date_format in (None, "%Y%m%d") or str(dates.types[0]) not in ("INTEGER", "BIGINT")
     forms = [form for form in ("%Y-%m-%d", "%Y%m%d") if date_format in (None, form)]
     tests = [f"bool_and(strftime(try_strptime(cell, '{form}'), '{form}') IS NOT DISTINCT FROM cell)" for form in forms]
-    return bool(tests) and True in dates.aggregate(", ".join(tests)).fetchall()[0]
+    # Eleven characters tell a day from a time, and have few distinct values.
+    starts = dates.select("left(cell, 11) AS cell").distinct()
+    return bool(tests) and True in starts.aggregate(", ".join(tests)).fetchall()[0]

@@ -1,8 +1,10 @@
 from datetime import UTC, date, datetime
 
+import duckdb
 import pytest
 
 from psi_core.errors import InputError
+from psi_core.files.dates import survey_dates
 
 
 def test_spellings_of_a_day_agree(column):
@@ -41,7 +43,7 @@ def test_an_unsettled_order_needs_the_format(column):
     assert column(["01/02/26"], date_column="x", date_format="%d/%m/%y") == [date(2026, 2, 1)]
 
 
-@pytest.mark.parametrize("bad", ["2026-02-30", "soon", "26-01-05", "infinity"])
+@pytest.mark.parametrize("bad", ["2026-02-30", "2026-01-05 25:61:00", "soon", "26-01-05", "infinity"])
 def test_an_unreadable_date_is_named_and_counted(column, bad):
     with pytest.raises(InputError, match=rf"rows\.csv, column 'x': '{bad}'.*rows affected: 2"):
         column(["2026-01-05", bad, bad], date_column="x")
@@ -54,3 +56,10 @@ def test_rows_without_a_date_are_kept_and_reported(column, caplog):
 
 def test_other_columns_of_dates_are_typed_too(column):
     assert column(["2026/1/5", ""]) == [date(2026, 1, 5), None]
+
+
+def test_distinct_times_are_surveyed_in_little_memory():
+    cells = "(SELECT (TIMESTAMP '2026-01-01' + to_seconds(range))::TEXT AS cell, 'a' AS source FROM range(604800))"
+    with duckdb.connect(config={"memory_limit": "24MB", "temp_directory": "", "threads": 1}) as connection:
+        days = survey_dates(connection, cells, None)["a"]["days"]
+    assert sorted(days) == [f"2026-01-0{day}" for day in range(1, 8)]

@@ -140,7 +140,7 @@ def _table_rows(path: Path, header: list[str], numbered: Rows) -> Iterator[list[
     for line, row in numbered:
         held.append((line, row))
         # Such rows wait, and count only if the table goes on below them.
-        if not row or (width > 1 and (not "".join(row).strip() or is_below_table(row, width, len(held) > 1))):
+        if not row or (is_below_table(row, width, len(held) > 1) if "".join(row).strip() else width > 1):
             continue
         for at, cells in held:
             if width > 1 and trim("".join(cells)) in ("", names):

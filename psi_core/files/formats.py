@@ -109,6 +109,8 @@ def _json_rows(connection: duckdb.DuckDBPyConnection, path: Path, scratch: Path)
     # Dates stay text under a format that none has, since DuckDB would drop their offsets.
     rows = connection.sql(f"""FROM read_json({file_name(path)}, sample_size = -1, maximum_depth = 2, records = true,
         map_inference_threshold = -1, field_appearance_threshold = 0, dateformat = '@%Y', timestampformat = '@%Y')""")
+    if all(kind.id in ("struct", "list") for kind in rows.types) and len(rows) == 1:
+        raise InputError(phrase("error.nested_json", path=path))
     # A key that holds both numbers and text is JSON to DuckDB, with its text in quotes.
     kinds = zip(map(quoted, rows.columns), map(str, rows.types), strict=True)
     return rows.select(", ".join(f"{name} ->> '$' AS {name}" if kind == "JSON" else name for name, kind in kinds))

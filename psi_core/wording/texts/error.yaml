@@ -72,6 +72,7 @@ mixed_files: ["{path} matches typed files, such as Parquet, and {other}. Narrow 
 lake: ["{path} is a table of {name}, whose files cannot be read without its log. Read it through Spark or Trino.", "{path} 是 {name} 表，不能脱离其日志直接读取文件。请通过 Spark 或 Trino 读取。"]
 inside_delta: ["{path} is a {name} table, and some of its files may have been replaced. Set `file` to that folder.", "{path} 是 {name} 表，其中部分文件可能已被替换。请把 `file` 设为该目录。"]
 unread_format: ["{path} is in the {name} format, which `file` does not read. Save it as CSV or Parquet, or give a database as `url`.", "{path} 为 {name} 格式，`file` 无法读取。请另存为 CSV 或 Parquet；数据库请用 `url` 指定。"]
+nested_json: ["{path} holds one nested JSON object, not rows. Save one object for each row, as `orient='records'` does in pandas.", "{path} 是一个嵌套的 JSON 对象，而不是多行记录。请每行保存为一个对象，例如在 pandas 中使用 `orient='records'`。"]
 not_one_in_zip: ["{path} holds {count:number} files, not one. Unpack it.", "{path} 内有 {count:number} 个文件，而不是一个。请先解压。"]
 unknown_encoding: ["Unknown `encoding` '{encoding}'. Try 'utf-8' or 'gb18030'.", "无法识别 `encoding` 的值“{encoding}”，可尝试 utf-8 或 gb18030。"]
 unclear_encoding: ["Cannot tell the encoding of {path}. Set `encoding`, or save it as UTF-8.", "无法判断 {path} 的编码。请设置 `encoding`，或另存为 UTF-8。"]

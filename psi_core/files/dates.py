@@ -1,6 +1,5 @@
 """SQL that reads a column of text as the dates that it spells."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import duckdb
@@ -11,7 +10,7 @@ from psi_core.files.sql import literal
 from psi_core.wording import phrase
 
 # What each file's cells show, by the file's name: the columns of the query in `survey_dates`.
-Survey = Mapping[str, dict[str, Any]]
+Survey = dict[str, dict[str, Any]]
 _ISO = r"'\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)?)?'"
 # Unix time, in seconds or milliseconds from 2001 to 2033, or a time with an offset.
 _ZONED = r"'1\d{9}(\d{3})?|.*:\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?) *'"

@@ -17,8 +17,7 @@ logger = get_logger(__name__)
 
 _VALUE = re.compile(r"[-+($¥￥€£]*\d[-+\d.,/:% )T年月日]*")
 _DAY = re.compile(r"(19|20)\d\d([-/.年]\d\d?[-/.月]\d\d?日?|[01]\d[0-3]\d)($|[ T]\d)")
-_TOTALS = ("total", "totals", "grandtotal", "合计", "总计", "汇总")
-_SIGNATURE = re.compile(r"(制表|填表|审核|复核)人?[:：]")
+_CLOSING = re.compile(r"(?i)((grand +)?totals?|[合总]\s*计|汇\s*总)[:：]?$|(制表|填表|审核|复核)人?[:：]")
 # Neither an interval such as (0,10] nor a word such as 注册 starts a note.
 _NOTE = re.compile(r"[#*※]|[(（](?![^,]*,[^,]*[])]$)|(注\d*|备注|说明|notes?|source)\b|[^\d]*[:：]", re.IGNORECASE)
 
@@ -65,13 +64,12 @@ def is_value(cell: str) -> bool:
 def is_below_table(row: Sequence[str], width: int, set_apart: bool) -> bool:
     """Whether a row is a total or a note, should no data follow it. `set_apart`: a blank or such a row is above."""
     cells = [cell.strip() for cell in row if cell.strip()]
-    if width == 1:
-        # Every row is a lone cell, and a blank one is a missing value, so a note needs both signs.
-        return set_apart and bool(_NOTE.match(cells[0])) and not is_value(cells[0])
-    if "".join(cells[0].split()).rstrip(":：").lower() in _TOTALS or _SIGNATURE.match(cells[0]):
+    if width > 1 and _CLOSING.match(cells[0]):
         return True
     is_short, is_lone = len(row) < width, len(cells) == 1 and bool(row[0].strip())
-    is_marked = (is_short or is_lone) and bool(set_apart or _NOTE.match(cells[0]))
+    signs = set_apart + bool(_NOTE.match(cells[0]))
+    # With one column every cell is lone and a blank row is a missing value, so a note needs both signs.
+    is_marked = (is_short or is_lone) and signs >= (2 if width == 1 else 1)
     # A line that was cut off within its first cell has no spaces, as a sentence has.
     is_sentence = is_short and is_lone and (" " in cells[0] or not cells[0].isascii())
     return (is_marked or is_sentence) and not is_value(cells[0])

@@ -62,13 +62,12 @@ def open_files(
                         surveys[title] = {n: seen[n]["dates"][key] for n in map(str, paths) if key in seen[n]["dates"]}
                     elif sheets.kinds[key] == "text":
                         selected[AS_NUMBERS + title] = quoted(AS_NUMBERS + key)
-        for title, sql in selected.items():
-            is_unsurveyed = not sheets and column_key(title) == date_key
-            if is_unsurveyed and not _prunes(connection, table, sql, options.date_format):
-                cells = f"(SELECT {sql}::VARCHAR AS cell, {literal(pattern)} AS source FROM {table})"
-                surveys[title] = survey_dates(connection, cells, options.date_format)
+        dated = next((title for title in selected if column_key(title) == date_key), None)
+        if dated and not sheets and not _prunes(connection, table, selected[dated], options.date_format):
+            cells = f"(SELECT {selected[dated]}::VARCHAR AS cell, {literal(pattern)} AS source FROM {table})"
+            surveys[dated] = survey_dates(connection, cells, options.date_format)
     for title, survey in surveys.items():
-        is_own = column_key(title) == date_key
+        is_own = title == dated
         # Any other column that is not wholly and plainly dates stays text.
         with nullcontext() if is_own else suppress(InputError):
             date_format = options.date_format if is_own else None
@@ -99,9 +98,8 @@ def _parquet(
         for key, place in places.items():
             # DuckDB joins names that differ in case between files, but not those that differ in spaces.
             own, sql = spellings.setdefault(key, {}), quoted(scanned[place])
-            own[sql.lower()] = (
-                f"make_timestamptz(epoch_us({sql}))" if names[place] in instants else own.get(sql.lower(), sql)
-            )
+            so_far = own.get(sql.lower(), sql)
+            own[sql.lower()] = f"make_timestamptz(epoch_us({sql}))" if names[place] in instants else so_far
     parts = {title: list(spellings[key].values()) for key, title in line_up(headers).items()}
     return parquet_scan(paths), {t: p[0] if len(p) == 1 else f"coalesce({', '.join(p)})" for t, p in parts.items()}
 

@@ -62,14 +62,13 @@ def open_sheet(path: Path, options: FileOptions) -> Iterator[Sheet]:
 
 
 def _text_sheet(path: Path, text: IO[str], given: str | None) -> Sheet:
-    from clevercsv.detect_pattern import pattern_score
-    from clevercsv.dialect import SimpleDialect
+    from clevercsv import detect_pattern, dialect
 
     lines = ["" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS)]
     # A plain title says nothing of the delimiter, and nor does a line that is one number, such as 1,5.
     sample = "".join([line for line in lines if re.search(r'[\t;|,"]', line) and not readings(line)][:_SAMPLE_ROWS])
-    likeliest = max(_DELIMITERS, key=lambda mark: pattern_score(sample, SimpleDialect(mark, '"', "")))
-    delimiter = given.replace("\\t", "\t") if given else likeliest
+    scores = {mark: detect_pattern.pattern_score(sample, dialect.SimpleDialect(mark, '"', "")) for mark in _DELIMITERS}
+    delimiter = given.replace("\\t", "\t") if given else max(scores, key=scores.__getitem__)
     # A space after every delimiter is part of the delimiter.
     spaced = delimiter == " " or sample.count(f"{delimiter} ") > 0.9 * sample.count(delimiter) > 1
     split = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced)

@@ -1,7 +1,6 @@
 """Pieces of DuckDB SQL that the file readers are written in."""
 
 import glob
-from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -18,5 +17,5 @@ def file_name(path: Path) -> str:
     return literal(glob.escape(str(path)))
 
 
-def parquet_scan(paths: Iterable[Path]) -> str:
+def parquet_scan(paths: list[Path]) -> str:
     return f"read_parquet([{', '.join(map(file_name, paths))}], union_by_name = true)"

@@ -80,10 +80,8 @@ class SheetTable:
 
     def _copy_file(self, path: Path) -> tuple[list[Path], dict[str, set[Kind]]]:
         with open_sheet(path, self.options) as sheet:
-            parts = dict(
-                unquote(part).replace(_NO_VALUE, "").split("=", 1) for part in path.parent.parts if "=" in part
-            )
-            added = {n: v for n, v in parts.items() if column_key(n) not in map(column_key, sheet.header)}
+            parts = (unquote(part).replace(_NO_VALUE, "").split("=", 1) for part in path.parent.parts if "=" in part)
+            added = {n: v for n, v in parts if column_key(n) not in map(column_key, sheet.header)}
             names, folder, copies = [*sheet.header, *added], Path(mkdtemp(dir=self.scratch)), list[Path]()
             places = pick(path, names, self.wanted)
             kinds = {trim(names[place]): set[Kind]() for place in places.values()}

@@ -75,7 +75,9 @@ def test_a_bad_line_of_json_is_counted_and_stops_nothing(read, caplog):
     assert read('[\n{"x": 1},\n{"x": 2}\n]', file="a.jsonl") == {"x": [1, 2]}
 
 
-@pytest.mark.parametrize("text", ['{"x": {"0": 1, "1": 2}, "y": {"0": 3, "1": 4}}', '{"RECORDS": [{"x": 1}, {"x": 2}]}'])
+@pytest.mark.parametrize(
+    "text", ['{"x": {"0": 1, "1": 2}, "y": {"0": 3, "1": 4}}', '{"RECORDS": [{"x": 1}, {"x": 2}]}']
+)
 def test_one_object_that_holds_all_rows_is_refused(read, text):
     with pytest.raises(InputError, match="one nested JSON object"):
         read(text, file="a.json")

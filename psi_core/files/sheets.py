@@ -29,7 +29,7 @@ _HEAD_ROWS, _HEAD_CELLS, _SAMPLE_ROWS = 200, 2_000, 40
 _BLOCK_BYTES, _BLOCK_CELLS = 1 << 24, 1 << 21
 _SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # The first stands for none, as in a file with one column. Of two that fit equally well, the earlier is taken.
-_DELIMITERS = "\x1f\t;|,"
+_DELIMITERS = "\x1f;,\t|"
 # Each row with the number of the line that it ends on.
 Rows = Iterable[tuple[int, list[str]]]
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))

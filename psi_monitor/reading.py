@@ -65,7 +65,7 @@ def explain_factor(
         return explain_window(monitor, history, factor, window, against=against, segment=segment, now=now)
     except InputError as error:
         records = read_periods(history, monitor)
-        reasons = (why_none(monitor, factor, each, records) for each in (window, against) if each)
+        reasons = (_why_none(monitor, factor, each, records) for each in (window, against) if each)
         if reason := next(filter(None, reasons), None):
             raise InputError(phrase("explain.error.because", error=error.reason, reason=reason)) from None
         raise
@@ -82,7 +82,7 @@ def _failure_in(record: PeriodRecord, factor: str) -> Text | None:
     return next((f.reason for f in record.failures if (f.scope, f.name) == ("factor", factor)), None)
 
 
-def why_none(monitor: Monitor, factor: str, window: Window, records: Mapping[date, PeriodRecord]) -> Text | None:
+def _why_none(monitor: Monitor, factor: str, window: Window, records: Mapping[date, PeriodRecord]) -> Text | None:
     """For a window in which nothing was counted, there were no rows, or the factor failed throughout."""
     periods = window.periods(monitor.calendar)
     name = periods[0] if len(periods) == 1 else str(window)

@@ -56,12 +56,11 @@ def factor_page(
     try:
         window = parse_window(choice.date) if choice.date else window
         segment, against = reading.segment_named([monitor], choice.segment), choice.against or None
-        trouble = reading.why_none(monitor, factor, window, records)
         explanation = reading.explain_factor(
             history, [monitor], factor, window, against=reading.reference_window(against), segment=segment, now=site.now
         )
     except InputError as error:
-        trouble = trouble or error.reason
+        trouble = error.reason
     periods = window.periods(monitor.calendar)
     scope = _around(monitor, records, periods[0], periods[-1])
     incidents = read_incidents(history, monitor, site.now, closed_since=scope.start, factor=factor)

@@ -245,6 +245,17 @@ def test_a_fall_in_volume_and_a_failed_run_have_their_facts_here_and_in_the_repo
         assert cause.removeprefix("loans: ") in page
 
 
+def test_a_dropped_column_leaves_the_days_before_as_they_were(drifting, user):
+    drifting.sql("ALTER TABLE loans DROP COLUMN income")
+    drifting.backfill(10, 11, force=True)
+    before, after = (user.read("factor", monitor="loans", name="income", date=day(n)) for n in (10, 11))
+    assert ("income is stable" in before, "has no column" in before) == (True, False)
+    assert ("income is stable" in after, "has no column" in after) == (False, True)
+    project = Project(drifting.path, clock=lambda: morning_after(12))
+    packs = [project.pack(day(n), drifting.folder / "pack.html").read_text("utf-8") for n in (10, 11)]
+    assert ["Counting failed" in pack for pack in packs] == [False, True]
+
+
 def test_missing_data_is_one_line_of_the_overview(drifting, user):
     drifting.run(13)
     assert user.read().count("No rows since") == 1

@@ -84,6 +84,22 @@ class MonitorFigures:
     def uncounted(self) -> list[date]:
         return [period for period in self.window.periods(self.monitor.calendar) if period not in self.records]
 
+    @property
+    def failed(self) -> set[str]:
+        """The factors that failed in a period and have no result there. A recount that fails keeps the old one."""
+        counted = {
+            (name, period)
+            for name, factor in self.factors.items()
+            for part in factor.now.parts
+            for period in part.result.coverage.periods
+        }
+        return {
+            failure.name
+            for period in self.periods_with_rows(self.window)
+            for failure in self.records[period].failures
+            if failure.scope == "factor" and (failure.name, period) not in counted
+        }
+
 
 @dataclass(frozen=True)
 class Subject:

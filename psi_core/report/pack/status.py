@@ -112,8 +112,7 @@ def _gaps(subject: Subject) -> Iterator[Finding]:
     if of.uncounted:
         periods = phrase(f"explain.count.{length}", count=len(of.uncounted))
         yield Finding("watch", phrase("pack.finding.uncounted", periods=periods))
-    failures = [f for period in of.periods_with_rows(of.window) for f in of.records[period].failures]
-    if failed := sorted({f.name for f in failures if f.scope == "factor"} & subject.names):
+    if failed := sorted(of.failed & subject.names):
         yield Finding("watch", phrase("pack.finding.failed", factors=_some(list(map(of.monitor.config.shown, failed)))))
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from psi_monitor import Project
 from psi_monitor.demo.receivers import free_port
+from psi_monitor.ui import acting
 from psi_monitor.ui.server import listening
 from tests.report.conftest import NOW, loans, rows  # noqa: F401
 from tests.support.installation import morning_after, site  # noqa: F401
@@ -49,7 +50,19 @@ def console_of(path, clock, **options):
             yield url
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch):
+    """On a busy machine, an action could otherwise be put off although nothing holds it up."""
+    monkeypatch.setattr(acting, "_PATIENCE_SECONDS", 60)
+
+
+@pytest.fixture
+def impatient(_patience, monkeypatch):
+    monkeypatch.setattr(acting, "_PATIENCE_SECONDS", 0.2)
+
+
+# Its background thread reads the history, so it must not outlive these tests.
+@pytest.fixture(scope="module")
 def archive(loans):  # noqa: F811
     """The address of a console on the report's history, whose source is gone. No test may change it."""
     with console_of(loans.config, lambda: NOW, port=0) as url:

@@ -114,6 +114,7 @@ def paused(monkeypatch, module, name):
 
 
 @pytest.mark.parametrize(("module", "step"), [(counting, "store_counts"), (raising, "update_incidents")])
+@pytest.mark.usefixtures("impatient")
 def test_an_action_never_waits_for_a_backfill(site, history_url, monkeypatch, module, step):  # noqa: F811
     site.settings["history"] = history_url
     site.load(10, 11, 12, older=15)
@@ -140,6 +141,7 @@ def test_an_action_never_waits_for_a_backfill(site, history_url, monkeypatch, mo
         eventually(lambda: "need not wait" not in user.read("incident", id=1))
 
 
+@pytest.mark.usefixtures("impatient")
 def test_an_action_that_waited_and_then_failed_says_so(drifting, user):
     with History(drifting.settings["history"]) as history, history.lock("alerts"):
         user.act(1, "acknowledged")

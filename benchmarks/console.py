@@ -55,12 +55,14 @@ def _fetch(client: httpx.Client, page: str) -> tuple[float, float, httpx.Respons
 
 def console() -> None:
     """The console's pages, 1,000 factors × 365 days, 100 open incidents"""
-    missed = []
+    missed, project = [], _project()
+    began = time.perf_counter()
     with (
-        listening(_project(), port=0) as url,
+        listening(project, port=0) as url,
         httpx.Client(base_url=url, auth=("bench", "benchmark"), trust_env=False, timeout=120) as client,
     ):
-        print(f"  {'the first view, while every factor is judged':<62}{_fetch(client, '')[0]:8.3f} s")
+        print(f"  {'starting, which judges every factor':<62}{time.perf_counter() - began:8.3f} s")
+        print(f"  {'the first view':<62}{_fetch(client, '')[0]:8.3f} s")
         for page in _PAGES:
             times, cpu, responses = zip(*(_fetch(client, page) for _ in range(_ROUNDS)), strict=True)
             seconds, sent, whole = (

@@ -49,6 +49,8 @@ def listening(project: Project, *, host: str | None = None, port: int | None = N
         server = uvicorn.Server(options)
         serving = Thread(target=server.run, args=([listener],), daemon=True)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        # Before the address is given out, so that the first reader does not wait for it.
+        _refresh(site)
         serving.start()
         Thread(target=_keep_fresh, args=(site, stopped), daemon=True).start()
         log.info("The console is at %s", address)
@@ -87,11 +89,17 @@ def _password(ui: UiConfig) -> str:
 
 def _keep_fresh(site: Site, stopped: Event) -> None:
     """Judges new results before anyone asks for them, or at once if someone has."""
-    while not stopped.is_set():
-        site.is_behind.clear()
-        try:
-            with site.opened() as history:
-                site.overviews(history, wait=True)
-        except Exception:
-            log.debug("The history cannot be read; the pages will say why", exc_info=True)
+    while True:
         site.is_behind.wait(_REFRESH_SECONDS)
+        site.is_behind.clear()
+        if stopped.is_set():
+            return
+        _refresh(site)
+
+
+def _refresh(site: Site) -> None:
+    try:
+        with site.opened() as history:
+            site.overviews(history, wait=True)
+    except Exception:
+        log.debug("The history cannot be read; the pages will say why", exc_info=True)

@@ -15,7 +15,7 @@ CHATS = ["dingtalk", "feishu", "wecom", "slack", "teams"]
 def breach(now, count):
     digest = sample_digest("zh", now, "alert")
     notices = [
-        digest.notices[0].model_copy(update={"incident": i, "factor": f"近六个月多头借贷申请次数第{i:03}号"})
+        digest.notices[0].model_copy(update={"incident": i + 1, "factor": f"近六个月多头借贷申请次数第{i:03}号"})
         for i in range(count)
     ]
     return digest.model_copy(update={"notices": tuple(notices)})
@@ -26,7 +26,7 @@ def test_300_chinese_factors_are_one_message_that_counts_the_rest(service, send,
     send(service, breach(now, 300))
     (text,) = service.texts
     told = [int(number) for number in re.findall(r"告警编号 (\d+)", text)]
-    assert told == list(range(len(told)))
+    assert told == list(range(1, len(told) + 1))
     assert len(told) >= 4
     assert text.count("分箱贡献") == 3 * len(told)
     assert f"另有 {300 - len(told)} 项未列出（其中严重 {300 - len(told)} 项）" in text

@@ -162,7 +162,8 @@ class Life(RuleBasedStateMachine):
         entries = self.project.results(totals=True)
         self.every_breach_is_accounted_for(entries)
         self.no_history_is_lost(entries)
-        if self.has_just_run and not self.lender.summary.problems:
+        # A run cannot see what became of a column that its source no longer shows.
+        if self.has_just_run and not self.lender.summary.problems and "column" not in self.faults:
             self.recent_counts_are_those_of_the_warehouse(entries)
 
     def recent_counts_are_those_of_the_warehouse(self, entries):

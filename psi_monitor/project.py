@@ -87,14 +87,11 @@ class Project:
 
     def __init__(self, config: str | Path = "psi.yaml", *, clock: Callable[[], dt.datetime] | None = None) -> None:
         self.path = Path(config).absolute()
-        self._now = clock or partial(dt.datetime.now, dt.UTC)
+        self.now = clock or partial(dt.datetime.now, dt.UTC)
         apply_defaults()
 
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
-
-    def now(self) -> dt.datetime:
-        return self._now()
 
     def _config(self) -> "Config":
         from flows.config import load_config
@@ -113,7 +110,7 @@ class Project:
         """Try the config, connections, columns and templates. Nothing is stored or sent."""
         from psi_monitor.checking import find_problems
 
-        return find_problems(self._config(), self._now())
+        return find_problems(self._config(), self.now())
 
     def run(self, date: Day | None = None, *, monitor: str | None = None, direct: bool = True) -> Run:
         """Count the periods that are due, or the one that holds `date`, and alert. `direct=False` uses Prefect."""
@@ -138,7 +135,7 @@ class Project:
             start_early()
         from flows.starting import start_run
 
-        config, summary = start_run(self.path, request, _names(monitor), self._now(), direct=direct)
+        config, summary = start_run(self.path, request, _names(monitor), self.now(), direct=direct)
         return Run(summary, partial(self._results_of, config, summary))
 
     def _results_of(self, config: "Config", summary: "RunSummary", *, totals: bool = True) -> Records[StoredEntry]:
@@ -148,7 +145,7 @@ class Project:
                 for run in summary.counted:
                     monitor = config.one(run.monitor)
                     judgements = run.read_results(monitor, history, totals=totals)
-                    entries += listing.with_incidents(history, monitor, judgements, self._now())
+                    entries += listing.with_incidents(history, monitor, judgements, self.now())
         return Records(sorted(entries, key=lambda e: -e.result.psi) if totals else entries, history_row)
 
     def serve(
@@ -157,7 +154,7 @@ class Project:
         """Run each monitor on its schedule, until stopped. If the config has `ui`, serve the console too."""
         from flows.starting import whole_config
 
-        config = whole_config(self.path, self._now())
+        config = whole_config(self.path, self.now())
         from flows.scheduling.serving import serve
         from psi_monitor.ui.server import listening
 
@@ -177,7 +174,7 @@ class Project:
     def status(self, *, monitor: str | None = None) -> Status:
         """Each monitor's last good run, gaps and open incidents, and the unsent messages."""
         with self._opened() as (config, history):
-            monitors = [health(chosen, history, self._now()) for chosen in config.select(monitor)]
+            monitors = [health(chosen, history, self.now()) for chosen in config.select(monitor)]
             unsent = Records(alerting.unsent_messages(history, monitors_of_others(history, config)), message_row)
             return Status(Records(monitors, Health.to_row), unsent, departed_monitors(history, config))
 
@@ -215,7 +212,7 @@ class Project:
                     all_versions=all_versions,
                 )
                 judgements = listing.judged(history, chosen, selection, severity or "stable")
-                yield from listing.with_incidents(history, chosen, judgements, self._now())
+                yield from listing.with_incidents(history, chosen, judgements, self.now())
 
     def history(self, factor: str | Sequence[str] | None = None, **filters: Any) -> "pd.DataFrame":
         """`results` as a DataFrame, with the same filters."""
@@ -240,7 +237,7 @@ class Project:
             monitors = config.select(monitor)
             chosen = reading.segment_named(monitors, segment)
             explanation = reading.explain_factor(
-                history, monitors, str(factor), window, against=reference, segment=chosen, now=self._now()
+                history, monitors, str(factor), window, against=reference, segment=chosen, now=self.now()
             )
         return Explained(explanation, config.language)
 
@@ -294,7 +291,7 @@ class Project:
 
         with self._opened() as (config, history):
             scope: dict[str, Any] = {"monitor": monitor, "start": _day(start), "end": _day(end), "rollup": rollup}
-            write_report(config, history, Path(out), now=self._now(), language=language, **scope)
+            write_report(config, history, Path(out), now=self.now(), language=language, **scope)
         return Path(out)
 
     def export(
@@ -331,7 +328,7 @@ class Project:
         chosen = parse_window(window)
         path = Path(out or f"psi-pack-{chosen}.xlsx")
         with self._opened() as (config, history):
-            write_pack(config, history, path, chosen, now=self._now(), monitor=monitor, model=model, language=language)
+            write_pack(config, history, path, chosen, now=self.now(), monitor=monitor, model=model, language=language)
         return path
 
     # Incidents.
@@ -340,14 +337,14 @@ class Project:
         """Those that are open or pending. `closed` adds those that have ended."""
         since = dt.date.min if closed else None
         with self._opened() as (config, history):
-            found = [read_incidents(history, m, self._now(), closed_since=since) for m in config.select(monitor)]
+            found = [read_incidents(history, m, self.now(), closed_since=since) for m in config.select(monitor)]
         return Records((incident for incidents in found for incident in incidents), IncidentSummary.to_dict)
 
     def silences(self, *, monitor: str | None = None) -> Records[alerting.Silence]:
         """Those that are in force or set ahead, with their times in the config's time zone."""
         with self._opened() as (config, history):
             names = [chosen.name for chosen in config.select(monitor)]
-            active = [s for s in alerting.active_silences(history, self._now()) if any(map(s.covers, names))]
+            active = [s for s in alerting.active_silences(history, self.now()) if any(map(s.covers, names))]
         local = [
             s._replace(starts_at=s.starts_at and config.local(s.starts_at), ends_at=config.local(s.ends_at))
             for s in active
@@ -377,7 +374,7 @@ class Project:
             monitors = [chosen for chosen in config.select(monitor) if chosen.name not in others]
             if not monitors:
                 raise InputError("The history has another config's monitor of this name. See `psi-monitor status`.")
-            yield Actor(history, monitors, _author(by), config.local(self._now()), others)
+            yield Actor(history, monitors, _author(by), config.local(self.now()), others)
 
     def acknowledge(
         self, *targets: str | int, note: str, monitor: str | None = None, by: str | None = None
@@ -457,7 +454,7 @@ class Project:
         from alerts.outbox.direct import send_test
 
         config = self._config()
-        return {name: send_test(config, name, self._now()) for name in config.channel_names(channels)}
+        return {name: send_test(config, name, self.now()) for name in config.channel_names(channels)}
 
     def preview(self, *channels: str) -> dict[str, str]:
         """The open incidents, or else a sample, as each channel would show them."""
@@ -465,7 +462,7 @@ class Project:
 
         config = self._config()
         with self._opened(config) as (_, history):
-            return {name: preview(config, history, name, self._now()) for name in config.channel_names(channels)}
+            return {name: preview(config, history, name, self.now()) for name in config.channel_names(channels)}
 
     # Looking after the history.
 
@@ -480,7 +477,7 @@ class Project:
         from psi_core.runs.restoring import restore
 
         with self._opened() as (config, history):
-            undone = restore(config.one(monitor), history, parse_day(start), parse_day(end), back, self._now())
+            undone = restore(config.one(monitor), history, parse_day(start), parse_day(end), back, self.now())
         return Records(undone, Replacement._asdict)
 
     def adopt(self, *, monitor: str | None = None) -> None:
@@ -509,7 +506,7 @@ class Project:
 
         config = self._config()
         with self._opened(config) as (_, history):
-            closed = retire_monitor(config, history, monitor, _author(by), self._now())
+            closed = retire_monitor(config, history, monitor, _author(by), self.now())
             if failures := deliver(config, history):
                 raise PsiError("\n".join(failure_lines(failures)))
         return closed
@@ -541,7 +538,7 @@ class Project:
         from flows.baselines import fit_baselines
         from psi_core.baselines.create import Change
 
-        config, change = self._config(), Change(self._now(), reason, _author(by), _day(effective))
+        config, change = self._config(), Change(self.now(), reason, _author(by), _day(effective))
         name = config.one(monitor).name
         if direct:
             return fit_baselines(config, name, factors, change)
@@ -554,7 +551,7 @@ class Project:
         from psi_core.baselines.trial import try_refit
 
         with self._opened(self._config()) as (config, history):
-            scores, failures = try_refit(config.one(monitor), history, factors, self._now())
+            scores, failures = try_refit(config.one(monitor), history, factors, self.now())
         return Trial(Records(scores, lambda score: score._asdict()), failures)
 
     def import_baseline(
@@ -575,6 +572,6 @@ class Project:
 
         if not files:
             raise InputError("Name the file or files to import.")
-        config, change = self._config(), Change(self._now(), reason, _author(by), _day(effective))
+        config, change = self._config(), Change(self.now(), reason, _author(by), _day(effective))
         card = read_scorecard(list(map(Path, files)), FileOptions(**file_options))
         return import_baselines(config, monitor, card, model, change)

@@ -31,19 +31,14 @@ def periods_to_recount(
     """`settings_of` gives the hash of what a period would be counted with now. `row_counts` are all stored ones."""
     if request.force and request.kind == "run":
         return set(stored)
-    periods = list(stored)
+    # The period before the first is asked about too, since retention would have taken its rows first.
+    periods = [*_earlier(min(stored), row_counts)[:1], *stored] if stored else []
     rows: dict[date, int] = {}
     for start in range(0, len(periods), PERIODS_A_QUERY):
         part = periods[start : start + PERIODS_A_QUERY]
         counted = source.retrying(partial(volumes, source, list(map(source.calendar.days, part))))
         rows.update(zip(part, counted, strict=True))
-    shrunk = [period for period, record in stored.items() if rows[period] < record.row_count]
-    expired = [
-        period
-        for period in shrunk
-        if has_lost_rows(period, rows[period], row_counts, force=request.force)
-        or _is_oldest(source, period, request.force)
-    ]
+    expired = [period for period in _expired(source, rows, row_counts, force=request.force) if period in stored]
     if expired:
         log.warning(
             "The source has lost rows of %s, so the stored results are kept. `run --date` counts what is left.",
@@ -62,20 +57,47 @@ def periods_to_recount(
     } - set(expired)
 
 
+def _expired(source: Source, rows: Mapping[date, int], stored: Mapping[date, int], *, force: bool) -> list[date]:
+    """Of the periods that have these `rows` now, oldest first, those whose rows the source has been deleting."""
+    expired: list[date] = []
+    for period in rows:
+        if rows[period] >= stored.get(period, 0):
+            continue
+        # What is left of a purged period, with some late rows, can look like a repaired load.
+        follows_a_loss = not force and expired and expired[-1:] == _earlier(period, stored)[:1]
+        if (
+            follows_a_loss
+            or has_lost_rows(period, rows[period], stored, force=force)
+            or _is_oldest(source, period, force)
+        ):
+            expired.append(period)
+    return expired
+
+
 def has_lost_rows(period: date, rows: int, stored: Mapping[date, int], *, force: bool) -> bool:
     """Whether so few rows are left that the stored counts are the better ones. With `force`, only if none is left."""
-    before = stored.get(period, 0)
-    if rows >= KEPT_SHARE * before:
+    if rows >= KEPT_SHARE * stored.get(period, 0):
         return False
     if force or not rows:
         return not rows
+    return not _is_repaired_load(period, rows, stored)
+
+
+def _is_repaired_load(period: date, rows: int, stored: Mapping[date, int]) -> bool:
+    """A period that was loaded twice shrinks to the size of those around it when it is repaired."""
+    before = stored[period]
     nearest = sorted((p for p in stored if p != period and stored[p]), key=lambda p: abs(p - period))[:_NEIGHBOURS]
-    if not nearest:
-        return 2 * rows != before
-    # A period that was loaded twice shrinks to the size of those around it when it is repaired.
-    usual = median(stored[p] for p in nearest)
-    was_doubled = 2 * rows == before and before > usual
-    return not (was_doubled or (before >= 1.5 * usual and rows >= KEPT_SHARE * usual))
+    around = median(stored[p] for p in nearest) if nearest else 0
+    if 2 * rows == before and before > around:
+        return True
+    # Thin periods that came after it do not make it a large one.
+    earlier = [stored[p] for p in _earlier(period, stored)[:_NEIGHBOURS]]
+    return bool(earlier) and before >= 1.5 * max(around, median(earlier)) and rows >= KEPT_SHARE * around
+
+
+def _earlier(period: date, stored: Mapping[date, int]) -> list[date]:
+    """The stored periods before it that had rows, the nearest first."""
+    return sorted((p for p in stored if p < period and stored[p]), reverse=True)
 
 
 def _is_oldest(source: Source, period: date, force: bool) -> bool:

@@ -61,6 +61,20 @@ def test_a_repaired_double_load_is_no_loss(before, rows, lost):
     assert has_lost_rows(day(5), rows, stored, force=False) == lost
 
 
+def test_thin_days_after_a_period_do_not_make_its_loss_a_repair():
+    stored = {day(n): 600 if n < 3 else 200 for n in range(10)}
+    assert [has_lost_rows(day(n), 256, stored, force=False) for n in range(3)] == [True] * 3
+
+
+@pytest.mark.parametrize(("purged", "rows"), [(True, 900), (False, 310)])
+def test_a_large_day_that_shrinks_is_a_repair_unless_the_day_before_has_lost_its_rows(week, purged, rows):
+    week.load(15, rows=900)
+    week.run(17)
+    purge(week, 16 if purged else 0)
+    week.load(15, rows=310)
+    assert (week.run(17).problems, week.rows_by_day()[15]) == ([], rows)
+
+
 def test_a_replaced_count_can_be_put_back_for_90_days(site, history_url):
     site.settings["history"] = history_url
     site.monitor |= {"segments": ["channel"], "comparisons": ["previous"]}

@@ -14,7 +14,7 @@ import pandas as pd
 from psi_core.errors import InputError, UnfitError, did_you_mean
 from psi_core.limits import MIN_NAMED_ROWS
 from psi_core.stats.bins import Bin, Binning, Counts, other_bin_grew
-from psi_core.stats.columns import Column, as_column, storage_of, table_columns
+from psi_core.stats.columns import Column, as_column, category_rows, storage_of, table_columns
 from psi_core.stats.counting import count, frequent_categories
 from psi_core.stats.fitting import fit_and_count, require_fit
 from psi_core.stats.grid import grid_for
@@ -103,7 +103,10 @@ def _score(name: str | None, binning: Binning, baseline: Counts, values: Any, ep
     counts = count(binning, column)
     if other_bin_grew(binning, baseline, counts):
         grid = grid_for(binning, storage_of(column))
-        frequent = frequent_categories(column, grid.values_to_ask, besides=grid.categories, at_least=MIN_NAMED_ROWS)
+        names, rows = category_rows(column)
+        frequent = frequent_categories(
+            names, rows, grid.values_to_ask, besides=grid.categories, at_least=MIN_NAMED_ROWS
+        )
         counts = counts._replace(others=grid.others(impersonal_news(frequent)))
     return Result(name, binning, baseline, counts, epsilon)
 

@@ -23,8 +23,7 @@ class Cut(NamedTuple):
 Span = tuple[Cut | None, Cut | None]
 
 
-@dataclass(frozen=True)
-class Bin:
+class Bin(NamedTuple):
     """What falls in one bin. Fitted bins have one kind of member; imported ones may group several."""
 
     label: str
@@ -70,7 +69,7 @@ class Binning:
         return {}
 
     def to_dict(self) -> dict[str, Any]:
-        bins = [{k: v for k, v in vars(b).items() if v or k == "label"} for b in self.bins]
+        bins = [{k: v for k, v in b._asdict().items() if v or k == "label"} for b in self.bins]
         return {"kind": self.kind, "bins": bins, "extent": self.extent, "cutoff": self.cutoff}
 
     @classmethod

@@ -18,7 +18,8 @@ from psi_core.wording import phrase
 Column: TypeAlias = Any
 Numbers = NDArray[Any]
 
-_FEW_CODES = 16
+_FEW_CODES = 12
+_ROWS_WORTH_PAIRS = 100_000
 _NESTED = phrase("error.unfit.nested")
 _READ_AS_TEXT = ("binary", "large_binary", "binary_view", "string_view")
 # Polars exports these in forms that only Polars can read.
@@ -52,7 +53,9 @@ def _as_arrow(values: Any) -> Any:
     if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.inferred_type == "string":
         # Arrow's own conversion checks every code, which takes longer than counting them.
         codes, names = pd.Categorical(values, copy=False).codes, pa.array(dtype.categories.tolist(), pa.large_string())
-        return pa.DictionaryArray.from_arrays(codes, names, mask=codes < 0 if (codes < 0).any() else None, safe=False)
+        return pa.DictionaryArray.from_arrays(
+            codes, names, mask=codes < 0 if codes.min(initial=0) < 0 else None, safe=False
+        )
     if isinstance(dtype, pd.PeriodDtype):
         values = pd.PeriodIndex(values).to_timestamp()
     elif isinstance(dtype, np.dtype) and dtype.kind in "mM" and dtype != "datetime64[D]":
@@ -170,7 +173,13 @@ def _encoded(column: Any) -> tuple[NDArray[Any], Any]:
 def code_rows(codes: NDArray[Any], size: int) -> NDArray[np.int64]:
     """The rows of each code. For a few, a pass for each is quicker than `bincount`."""
     if codes.itemsize * size <= _FEW_CODES:
-        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
+        rows = [np.count_nonzero(codes == code) for code in range(size - 1)]
+        return np.array([*rows, len(codes) - sum(rows)], np.int64)
+    if codes.itemsize == 1 and len(codes) >= _ROWS_WORTH_PAIRS:
+        # Two codes side by side are one number, so `bincount` takes half as many steps.
+        pairs = np.bincount(codes[: len(codes) // 2 * 2].view(np.uint16), minlength=256 * size).reshape(size, 256)
+        odd_one = np.bincount(codes[len(codes) // 2 * 2 :], minlength=size)
+        return np.asarray(pairs.sum(axis=1) + pairs.sum(axis=0)[:size] + odd_one)
     return np.bincount(codes.astype(np.intp, copy=False), minlength=size)
 
 

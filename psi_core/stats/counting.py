@@ -15,7 +15,6 @@ from psi_core.stats.columns import (
     Numbers,
     as_categories,
     as_numbers,
-    category_rows,
     code_rows,
     comparable,
     is_text,
@@ -23,7 +22,8 @@ from psi_core.stats.columns import (
     text_numbers,
 )
 from psi_core.stats.grid import Cells, Grid, grid_for
-from psi_core.stats.precision import FLOAT32_MAX
+from psi_core.stats.precision import FLOAT32_MAX, Storage
+from psi_core.stats.whole_numbers import Tally, tally_whole_numbers
 
 # A block stays in the processor's cache while it is compared with every cut.
 _BLOCK = 1 << 17
@@ -38,9 +38,27 @@ def count(binning: Binning, column: Column) -> Counts:
 def count_sorted(binning: Binning, ordered: Numbers, invalid: int) -> Counts:
     """`count` for numbers that are already sorted, which leaves NaN last."""
     grid = grid_for(binning, storage_of(ordered))
-    before = [rows_before(ordered, cut) for cut in grid.cuts]
-    absent = len(ordered) - rows_before(ordered, Cut(np.inf, True))
-    return grid.counts(_cells(grid, np.array([*before, absent]), invalid, len(ordered)))[0]
+    *before, present = _places(grid, ordered)
+    return grid.counts(_cells(grid, [*before, len(ordered) - present], invalid, len(ordered)))[0]
+
+
+def count_categories(binning: Binning, storage: Storage, names: Any, rows: Cells, missing: int) -> Counts:
+    """`count` for a column whose `category_rows` are already known."""
+    grid = grid_for(binning, storage)
+    cells = np.bincount(_cells_of_names(grid, names), rows, grid.size).astype(np.int64)
+    cells[len(grid.categories)] += missing
+    return grid.counts(cells[None])[0]
+
+
+def _count_tally(grid: Grid, tally: Tally) -> Cells:
+    so_far = np.append(0, tally.rows.cumsum())
+    *before, present = so_far[_places(grid, tally.values)]
+    return _cells(grid, [*before, so_far[-1] - present], 0, so_far[-1])
+
+
+def _places(grid: Grid, ordered: Numbers) -> list[int]:
+    """Of sorted values, how many lie before each cut, and then how many are not NaN."""
+    return [rows_before(ordered, cut) for cut in [*grid.cuts, Cut(np.inf, True)]]
 
 
 def rows_before(ordered: Numbers, cut: Cut) -> int:
@@ -50,6 +68,8 @@ def rows_before(ordered: Numbers, cut: Cut) -> int:
 def _limit(cut: Cut, values: Numbers) -> Any:
     """In the values' own type, which spares converting them. A cut past float32's range stays a double."""
     value = cut.value
+    if values.dtype == np.float64:
+        return value
     if values.dtype == np.int16:
         return (math.floor if cut.after else math.ceil)(min(max(value, -_PAST_INT16), _PAST_INT16))
     return np.float64(value) if FLOAT32_MAX < abs(value) < np.inf else values.dtype.type(value)
@@ -62,6 +82,8 @@ def count_cells(grid: Grid, column: Column, groups: NDArray[np.intp] | None = No
         if groups is None:
             return np.bincount(cell_of_code, code_rows(codes, len(cell_of_code)), grid.size).astype(np.int64)[None]
         cells = cell_of_code[codes]
+    elif groups is None and (tally := tally_whole_numbers(column)):
+        return _count_tally(grid, tally)
     else:
         values, invalid = as_numbers(column)
         has_words = bool(grid.categories) and is_text(column)
@@ -91,13 +113,14 @@ def _count_before_cuts(grid: Grid, values: Numbers, invalid: int) -> Cells:
     tallies = np.zeros(len(grid.cuts) + 1, np.int64)
     for block in _blocks(values):
         tallies += [*map(np.count_nonzero, _before_each_cut(grid, block)), np.count_nonzero(np.isnan(block))]
-    return _cells(grid, tallies, invalid, len(values))
+    return _cells(grid, tallies.tolist(), invalid, len(values))
 
 
-def _cells(grid: Grid, tallies: Cells, invalid: int, rows: int) -> Cells:
+def _cells(grid: Grid, tallies: list[int], invalid: int, rows: int) -> Cells:
     """`tallies` holds the rows before each cut, then those that are NaN."""
-    matches = np.append(tallies[:-1], np.zeros(len(grid.categories), np.int64))
-    return grid.cells(matches[None], tallies[-1:] - invalid, np.array([invalid]), np.array([rows]))
+    *before, absent = tallies
+    matches = np.array([before + [0] * len(grid.categories)], np.int64)
+    return grid.cells(matches, np.array([absent - invalid]), np.array([invalid]), np.array([rows]))
 
 
 def _numeric_cells(grid: Grid, values: Numbers, invalid: NDArray[np.bool_] | None) -> NDArray[Any]:
@@ -119,6 +142,10 @@ def _category_cells(grid: Grid, column: Column) -> tuple[NDArray[Any], NDArray[A
         # Only missing or present is asked, so a million distinct numbers need no names.
         return np.asarray(~np.isnan(column), np.intp), np.arange(2)
     codes, names = as_categories(column)
+    return codes, _cells_of_names(grid, names)
+
+
+def _cells_of_names(grid: Grid, names: Any) -> NDArray[Any]:
     known = pa.array([*grid.categories, ""], names.type)
     cells = pc.index_in(names, known).fill_null(len(known)).to_numpy().copy()
     unknown = np.flatnonzero(cells == len(known))
@@ -126,13 +153,13 @@ def _category_cells(grid: Grid, column: Column) -> tuple[NDArray[Any], NDArray[A
         values = text_numbers(names.take(unknown))[0]
         for name, (low, high) in grid.reaches.items():
             cells[unknown[(low <= values) & (values <= high)]] = grid.categories.index(name)
-    return codes, cells
+    return np.asarray(cells)
 
 
 def frequent_categories(
-    column: Column, limit: int, *, besides: Collection[str] = (), at_least: int = 1
+    names: Any, rows: Cells, limit: int, *, besides: Collection[str] = (), at_least: int = 1
 ) -> dict[str, int]:
-    names, rows = category_rows(column)
+    """Of a column's `category_rows`."""
     ranked = pa.table({"name": names, "rows": rows})
     order = [("rows", "descending"), ("name", "ascending")]
     top = ranked.take(pc.select_k_unstable(ranked, limit + len(besides), order)) if len(names) else ranked

@@ -17,16 +17,16 @@ from psi_core.stats.columns import (
     Numbers,
     as_numbers,
     category_rows,
-    comparable,
     is_temporal,
     is_text,
     storage_of,
     text_numbers,
 )
-from psi_core.stats.counting import count, count_sorted, frequent_categories, rows_before
+from psi_core.stats.counting import count, count_categories, count_sorted, frequent_categories, rows_before
 from psi_core.stats.labels import labelled
 from psi_core.stats.precision import double_reach, value_reach, without_twins
 from psi_core.stats.spec import BinSpec
+from psi_core.stats.whole_numbers import tally_whole_numbers
 from psi_core.wording import phrase
 
 _MIN_TIED_ROWS = 10
@@ -50,16 +50,16 @@ def fit_binning(column: Column, spec: BinSpec) -> Binning:
 
 def fit_and_count(column: Column, spec: BinSpec) -> tuple[Binning, Counts]:
     """The bins, and the column's own rows on them."""
-    if infer_kind(column, spec) == "numeric":
-        values, invalid = as_numbers(column)
-        ordered = _sorted(values)
-        words = sentinel_words(column)
-        binning = numeric_binning(_ordinary(ordered, spec.special), spec, words=words)
-        # A decimal's scale and the words are lost in the sorted numbers.
-        if binning.kind == "numeric" and not words and not storage_of(column).scale:
-            return binning, count_sorted(binning, ordered, 0 if invalid is None else int(invalid.sum()))
-    else:
-        binning = categorical_binning(frequent_categories(column, MAX_CATEGORIES))
+    if infer_kind(column, spec) != "numeric":
+        names, rows = category_rows(column)
+        binning = categorical_binning(frequent_categories(names, rows, MAX_CATEGORIES))
+        return binning, count_categories(binning, storage_of(column), names, rows, len(column) - int(rows.sum()))
+    ordered, invalid = _sorted(column)
+    words = sentinel_words(column)
+    binning = numeric_binning(_ordinary(ordered, spec.special), spec, words=words)
+    # A decimal's scale and the words are lost in the sorted numbers.
+    if binning.kind == "numeric" and not words and not storage_of(column).scale:
+        return binning, count_sorted(binning, ordered, invalid)
     return binning, count(binning, column)
 
 
@@ -116,14 +116,17 @@ def _are_codes(names: pa.Array, rows: Numbers) -> bool:
 
 def ordinary_values(column: Column, special: Sequence[float]) -> Numbers:
     """The finite values that are not sentinels, sorted."""
-    return _ordinary(_sorted(as_numbers(column)[0]), special)
+    return _ordinary(_sorted(column)[0], special)
 
 
-def _sorted(values: Numbers) -> Numbers:
-    compact = comparable(values)
-    ordered = compact.copy() if np.may_share_memory(compact, values) else compact
+def _sorted(column: Column) -> tuple[Numbers, int]:
+    """Its numbers with NaN last, and how many of those stand for invalid values."""
+    if tally := tally_whole_numbers(column):
+        return np.repeat(tally.values, tally.rows), 0
+    values, invalid = as_numbers(column)
+    ordered = values.astype(np.float32 if values.dtype == np.float32 else np.float64)
     ordered.sort()
-    return ordered.astype(np.float64) if ordered.dtype == np.int16 else ordered
+    return ordered, 0 if invalid is None else int(invalid.sum())
 
 
 def _ordinary(ordered: Numbers, special: Sequence[float]) -> Numbers:

@@ -48,9 +48,11 @@ class Grid:
         `matches` has a column for each cut (rows before it), then each category (rows equal to it).
         """
         if self.binning.kind == "numeric":
-            before, words = np.split(matches, [len(self.cuts)], axis=1)
-            between = np.diff(before, prepend=0, append=(rows - missing - invalid)[:, None])
-            return np.column_stack([between, missing, invalid - words.sum(axis=1), words])
+            cuts = len(self.cuts)
+            before, words = matches[:, :cuts], matches[:, cuts:]
+            cells = np.column_stack([before, rows - missing - invalid, missing, invalid - words.sum(axis=1), words])
+            cells[:, 1 : cuts + 1] -= before
+            return cells
         return np.column_stack([matches, missing, rows - missing - matches.sum(axis=1)])
 
     def counts(self, cells: Cells) -> list[Counts]:

@@ -1,7 +1,6 @@
 """How bins are labelled. A label is for reading only, never a key."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from psi_core.stats.bins import Bin, Span
@@ -23,7 +22,7 @@ def labelled(bins: Sequence[Bin]) -> tuple[Bin, ...]:
             label = f'"{label}"'
         taken.add(label)
         labels[index] = label
-    return tuple(replace(b, label=labels[i]) for i, b in enumerate(bins))
+    return tuple(b._replace(label=labels[i]) for i, b in enumerate(bins))
 
 
 def _label(b: Bin, names: Mapping[float, str]) -> str:

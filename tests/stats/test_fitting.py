@@ -1,6 +1,7 @@
 import numpy as np
+import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from psi_core import InputError, UnfitError, psi
@@ -65,6 +66,27 @@ def test_values_on_an_edge_fall_as_numpy_digitize_has_them(values, edges, right)
     result = psi([0], values, edges=edges, closed="right" if right else "left")
     expected = np.bincount(np.digitize(values, edges, right), minlength=len(edges) + 1)
     assert list(result.bins.current_count) == [*expected, 0]
+
+
+@given(
+    st.sampled_from(["int8", "uint8", "int16", "int32", "int64", "uint64"]),
+    st.sampled_from([-(2**40), -999, -128, 0, 100, 2**53 - 5]),
+    st.sampled_from([1, 2, 9, 254, 255, 256, 3_000, 65_535, 65_536]),
+    st.sampled_from([30, 4_001, 120_001]),
+    st.sampled_from([0, 0.2]),
+    SPECS,
+)
+@settings(max_examples=150)
+def test_whole_numbers_get_the_bins_and_counts_of_the_same_floats(kind, low, width, rows, missing, spec):
+    rng, limits = np.random.default_rng(width), np.iinfo(kind)
+    low = max(low, limits.min) if low < limits.max else 0
+    high = min(low + width - 1, limits.max)
+    values = np.append(rng.integers(low, high, rows, kind, endpoint=True), np.array([low, high], kind))
+    is_missing = rng.random(len(values)) < missing
+    whole, floats = as_column(pa.array(values, mask=is_missing)[3:]), np.where(is_missing, np.nan, values)[3:]
+    binning, counts = fit_and_count(floats, spec)
+    assert fit_and_count(whole, spec) == (binning, counts)
+    assert count(binning, whole) == counts
 
 
 def test_a_column_longer_than_one_block_is_counted_whole():

@@ -8,13 +8,12 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from psi_core.history import tables
+from psi_core.history.batches import MAX_NAMES_IN_SQL
 from psi_core.history.database import History
 from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.segments import Segment
 from psi_core.wording import Text, phrase, phrases
 
-# More names than this are filtered here, to stay under the databases' limits on parameters.
-MAX_NAMES_IN_SQL = 500
 # Whose points they are, when they were imported before the config named a model.
 UNNAMED_MODEL = "scorecard"
 DEFAULT_REASONS = ("first run", "refit", "import")

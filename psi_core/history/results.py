@@ -13,7 +13,8 @@ from pydantic_core import from_json
 
 from psi_core.config.project import Monitor
 from psi_core.history.approvals import read_approvals
-from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion, Versions, read_baselines
+from psi_core.history.baselines import BaselineVersion, Versions, read_baselines
+from psi_core.history.batches import MAX_NAMES_IN_SQL
 from psi_core.history.database import History
 from psi_core.history.scored import HALF_ROW
 from psi_core.history.tables import result_periods, result_series

@@ -4,33 +4,35 @@ import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import astuple
 from datetime import date
-from functools import cache
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
+import numpy as np
 import sqlalchemy as sa
 from pydantic_core import to_json
 
-from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion
+from psi_core.history.baselines import BaselineVersion
+from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.tables import result_periods, result_series, result_values
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE, ComparedWith
-from psi_core.stats.measures import Measures
+from psi_core.stats.measures import Floats, Measures
 from psi_core.stats.segments import Segment
 from psi_core.stats.severity import Thresholds
 
 HALF_ROW = "half_row"
 
 
-class Pair(NamedTuple):
-    """Two sets of counts to score."""
+class Pairs(NamedTuple):
+    """A factor's counts to score in one comparison. Column by column, since a backfill has very many."""
 
-    period: date
-    segment: Segment
+    version: BaselineVersion
     comparison: ComparedWith
-    reference: Counts
-    current: Counts
+    periods: Sequence[date]
+    segments: Sequence[Segment]
+    references: Sequence[Counts]
+    currents: Sequence[Counts]
 
 
 class SeriesKey(NamedTuple):
@@ -49,40 +51,36 @@ class SeriesKey(NamedTuple):
     """Empty in other comparisons than that with the baseline, where each value has its own reference."""
 
 
-class ScoredRow(NamedTuple):
-    period: date
-    series: SeriesKey
-    values: tuple[Any, ...]
-    """The columns of psi_result_values after its key."""
+class Scored(NamedTuple):
+    periods: Sequence[date]
+    series: Sequence[SeriesKey]
+    columns: Sequence[Sequence[Any]]
+    """Those of psi_result_values after its key."""
 
 
-def scored_rows(
-    version: BaselineVersion, pairs: Sequence[Pair], thresholds: Thresholds, epsilon: float | None
-) -> list[ScoredRow]:
-    if not pairs:
-        return []
+def score(pairs: Pairs, thresholds: Thresholds, epsilon: float | None) -> Scored:
+    version, is_with_baseline = pairs.version, pairs.comparison == BASELINE
     rule, limits = HALF_ROW if epsilon is None else f"epsilon={epsilon!r}", json.dumps(astuple(thresholds))
-
-    @cache
-    def series_of(segment: Segment, comparison: ComparedWith) -> SeriesKey:
-        return SeriesKey(
+    segments = list(set(pairs.segments))
+    baselines = _as_texts([version.reference(segment).bins for segment in segments])
+    series = {
+        segment: SeriesKey(
             monitor=version.monitor,
             period_length=version.period_length,
             factor=version.factor,
             segment_column=segment.column,
             segment_value=segment.key,
-            comparison=str(comparison),
+            comparison=str(pairs.comparison),
             baseline_version=version.version,
             empty_bin_rule=rule,
             thresholds=limits,
-            baseline_counts=_as_text(version.reference(segment).bins) if comparison == BASELINE else "",
+            baseline_counts=baseline if is_with_baseline else "",
         )
-
-    # Column by column, which takes half the time.
-    periods, segments, comparisons, references, currents = zip(*pairs, strict=True)
-    bins, missing, below, above, approved, others = zip(*currents, strict=True)
-    series = list(map(series_of, segments, comparisons))
-    measures = Measures([reference.bins for reference in references], bins, epsilon)
+        for segment, baseline in zip(segments, baselines, strict=True)
+    }
+    bins, missing, below, above, approved, others = zip(*pairs.currents, strict=True)
+    references = [reference.bins for reference in pairs.references]
+    measures = Measures(_as_array(references), _as_array(bins), epsilon)
     labels, shares = [b.label.replace("\0", "") for b in version.binning.bins], measures.drift_shares
     psis, tops = measures.psi.tolist(), shares.argmax(axis=1).tolist()
     columns = (
@@ -92,38 +90,46 @@ def scored_rows(
         list(map(sum, bins)),
         [labels[top] if psi else None for top, psi in zip(tops, psis, strict=True)],
         shares.max(axis=1).tolist(),
-        [None if key.baseline_counts else _as_text(n.bins) for key, n in zip(series, references, strict=True)],
-        list(map(_as_text, bins)),
+        [None] * len(bins) if is_with_baseline else _as_texts(references),
+        _as_texts(bins),
         missing,
         below,
         above,
         approved,
         [json.dumps(dict(values), ensure_ascii=False) if values else None for values in others],
     )
-    return list(map(ScoredRow, periods, series, zip(*columns, strict=True)))
+    return Scored(pairs.periods, [series[segment] for segment in pairs.segments], columns)
 
 
-def _as_text(bins: tuple[int, ...]) -> str:
-    return to_json(bins).decode()
+def _as_array(lines: Sequence[tuple[int, ...]]) -> Floats:
+    return np.fromiter(chain.from_iterable(lines), float).reshape(len(lines), -1)
 
 
-def insert_results(history: History, rows: Sequence[ScoredRow]) -> None:
+def _as_texts(lines: Sequence[tuple[int, ...]]) -> list[str]:
+    """Each as a JSON list. They are written in one call, and then parted."""
+    return to_json(lines).decode()[1:-1].replace("],", "] ").split()
+
+
+def insert_results(history: History, parts: Sequence[Scored]) -> None:
     """All are of one monitor and one period length."""
-    if not rows:
+    if not parts:
         return
-    monitor, length = rows[0].series.monitor, rows[0].series.period_length
+    monitor, length = parts[0].series[0].monitor, parts[0].series[0].period_length
     with history.transaction():
         periods = _period_ids(history, monitor, length)
-        if new_periods := sorted({row.period for row in rows} - periods.keys()):
+        if new_periods := sorted(set().union(*(part.periods for part in parts)) - periods.keys()):
             shared = {"monitor": monitor, "period_length": length}
             history.write(result_periods.insert(), [shared | {"period_start": period} for period in new_periods])
             periods = _period_ids(history, monitor, length)
         series = _series_ids(history, monitor)
-        if new_series := sorted({row.series for row in rows} - series.keys()):
+        if new_series := sorted(set().union(*(part.series for part in parts)) - series.keys()):
             history.write(result_series.insert(), [key._asdict() for key in new_series])
             series = _series_ids(history, monitor)
+        rows: list[tuple[Any, ...]] = []
+        for part in parts:
+            rows += zip(map(periods.get, part.periods), map(series.get, part.series), *part.columns, strict=True)
         # In the order of the key, which leaves the database's pages full.
-        history.insert(result_values, sorted((periods[row.period], series[row.series], *row.values) for row in rows))
+        history.insert(result_values, sorted(rows))
 
 
 def _period_ids(history: History, monitor: str, length: str) -> dict[date, int]:
@@ -162,7 +168,7 @@ def delete_series(
         deleted = _delete_values(history, monitor, earlier, is_wanted)
         in_use = sa.select(values.series_id).where(values.period_id.in_(theirs)).distinct()
         unused = set(_series_ids(history, monitor).values()) - {row.series_id for row in history.read(in_use)}
-        for batch in _batches(sorted(unused)):
+        for batch in in_batches(sorted(unused)):
             history.write(result_series.delete().where(series.id.in_(batch)))
         has_values = sa.exists().where(values.period_id == periods.id)
         history.write(result_periods.delete().where(periods.monitor == monitor, ~has_values))
@@ -176,11 +182,7 @@ def _delete_values(history: History, monitor: str, periods: list[int], is_wanted
     series = sorted(number for key, number in _series_ids(history, monitor).items() if is_wanted(SeriesKey(*key)))
     c, deleted = result_values.c, 0
     with history.transaction() as connection:
-        for some_periods, some_series in product(_batches(periods), _batches(series)):
+        for some_periods, some_series in product(in_batches(periods), in_batches(series)):
             delete = result_values.delete().where(c.period_id.in_(some_periods), c.series_id.in_(some_series))
             deleted += connection.execute(delete).rowcount
     return deleted
-
-
-def _batches(ids: list[int]) -> list[list[int]]:
-    return [ids[start : start + MAX_NAMES_IN_SQL] for start in range(0, len(ids), MAX_NAMES_IN_SQL)]

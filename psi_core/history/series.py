@@ -10,7 +10,8 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic_core import from_json
 
-from psi_core.history.baselines import MAX_NAMES_IN_SQL, BaselineVersion
+from psi_core.history.baselines import BaselineVersion
+from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.tables import baseline_periods, results
 from psi_core.stats.bins import Counts
@@ -24,14 +25,14 @@ VersionKey = tuple[str, int]
 _WHOLE = {"factor": "", "version": 0}
 
 
-def _in_batches(versions: Sequence[BaselineVersion]) -> Iterator[tuple[BaselineVersion, list[str]]]:
+def _by_version_number(versions: Sequence[BaselineVersion]) -> Iterator[tuple[BaselineVersion, list[str]]]:
     """The first version and the factors of batches that share a version number. All are of one monitor."""
     alike: dict[tuple[int, str], list[BaselineVersion]] = {}
     for version in versions:
         alike.setdefault((version.version, version.period_length), []).append(version)
     for group in alike.values():
-        for start in range(0, len(group), MAX_NAMES_IN_SQL):
-            yield group[0], [version.factor for version in group[start : start + MAX_NAMES_IN_SQL]]
+        for factors in in_batches([version.factor for version in group]):
+            yield group[0], factors
 
 
 def versions_with_periods(history: History, monitor: str) -> set[tuple[str, int]]:
@@ -63,7 +64,7 @@ class BaselinePeriods(NamedTuple):
 def read_baseline_periods(history: History, versions: Sequence[BaselineVersion]) -> dict[VersionKey, BaselinePeriods]:
     """Those that have any."""
     c, found = baseline_periods.c, {}
-    for first, factors in _in_batches(versions):
+    for first, factors in _by_version_number(versions):
         query = baseline_periods.select().where(c.monitor == first.monitor, c.version == first.version)
         for row in history.read(query.where(c.factor.in_(factors))):
             if row.periods:
@@ -108,7 +109,7 @@ def read_series(
     """In order of period. Those that have none are absent."""
     c, found = results.c, {}
     query = sa.select(c.factor, c.period_start, c.current_counts, c.missing_count, c.below_range, c.above_range)
-    for first, factors in _in_batches(versions):
+    for first, factors in _by_version_number(versions):
         rows = history.read(query.where(*_of(first, factors, segment), c.period_start.between(start, end)))
         for factor, own in groupby(sorted(map(tuple, rows)), key=itemgetter(0)):
             _, periods, texts, *across = zip(*own, strict=True)

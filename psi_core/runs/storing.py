@@ -9,7 +9,7 @@ from psi_core.history.database import History
 from psi_core.history.periods import read_row_counts
 from psi_core.history.replaced import FactorCounts, keep_replaced
 from psi_core.history.results import Selection, read_totals
-from psi_core.history.scored import Pair, delete_results, insert_results, scored_rows
+from psi_core.history.scored import Pairs, delete_results, insert_results, score
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import TOTAL, Segment
@@ -29,20 +29,28 @@ def store_counts(
     if not filled:
         return set()
     done = [versions[name] for name in counted.counts]
-    pairs = {
-        v.factor: [
-            Pair(periods[position], segment, BASELINE, v.reference(segment), counts)
-            for (position, segment), counts in counted.counts[v.factor].items()
-            if counted.rows[position]
-        ]
-        for v in done
-    }
+    pairs = [_with_baseline(version, periods, counted) for version in done]
     with history.transaction():
         changed = _keep_what_changes(monitor, history, done, filled, pairs, now)
         delete_results(history, done, filled, counts_too=True)
-        _insert(monitor, history, done, pairs)
+        _insert(monitor, history, pairs)
         _rescore_dependants(monitor, history, done, filled)
     return changed
+
+
+def _with_baseline(version: BaselineVersion, periods: Sequence[date], counted: Counted) -> Pairs:
+    counts = counted.counts[version.factor]
+    slices = [key for key in counts if counted.rows[key[0]]]
+    segments = [segment for _, segment in slices]
+    references = {segment: version.reference(segment) for segment in set(segments)}
+    return Pairs(
+        version,
+        BASELINE,
+        periods=[periods[position] for position, _ in slices],
+        segments=segments,
+        references=[references[segment] for segment in segments],
+        currents=[counts[key] for key in slices],
+    )
 
 
 def _keep_what_changes(
@@ -50,7 +58,7 @@ def _keep_what_changes(
     history: History,
     versions: Sequence[BaselineVersion],
     periods: Sequence[date],
-    pairs: Mapping[str, Sequence[Pair]],
+    pairs: Sequence[Pairs],
     now: datetime,
 ) -> set[date]:
     """Keeps the counts that are about to be replaced by others, and gives the periods that have anything new."""
@@ -60,7 +68,9 @@ def _keep_what_changes(
     if not recounted:
         return set(periods)
     unchanged = set()
-    fresh = {(name, p.period, p.segment): p.current for name, some in pairs.items() for p in some}
+    fresh = {
+        p.version.factor: dict(zip(zip(p.periods, p.segments, strict=True), p.currents, strict=True)) for p in pairs
+    }
     for period in recounted:
         old: dict[str, dict[Segment, Counts]] = {}
         selection = Selection.of(monitor, start=period, end=period, comparisons=[BASELINE], all_versions=True)
@@ -70,7 +80,7 @@ def _keep_what_changes(
         changed[period] = [
             FactorCounts(name, numbers[name], counts)
             for name, counts in old.items()
-            if any(each != fresh.get((name, period, segment)) for segment, each in counts.items())
+            if any(each != fresh.get(name, {}).get((period, segment)) for segment, each in counts.items())
         ]
         if old.keys() == numbers.keys() and not changed[period]:
             unchanged.add(period)
@@ -78,14 +88,11 @@ def _keep_what_changes(
     return set(periods) - unchanged
 
 
-def _insert(
-    monitor: Monitor, history: History, versions: Sequence[BaselineVersion], pairs: Mapping[str, Sequence[Pair]]
-) -> None:
+def _insert(monitor: Monitor, history: History, pairs: Sequence[Pairs]) -> None:
     config = monitor.config
-    rows = [
-        r for v in versions for r in scored_rows(v, pairs[v.factor], config.thresholds_for(v.factor), config.epsilon)
-    ]
-    insert_results(history, rows)
+    insert_results(
+        history, [score(p, config.thresholds_for(p.version.factor), config.epsilon) for p in pairs if p.periods]
+    )
 
 
 def _rescore_dependants(
@@ -98,13 +105,13 @@ def _rescore_dependants(
     affected = sorted({shift(period, ahead) for period in changed for ahead in range(furthest + 1)})
     before = {period: [shift(period, -back) for back in range(furthest + 1)] for period in affected}
     totals = read_totals(history, versions, shift(affected[0], -furthest), affected[-1])
-    pairs: dict[str, list[Pair]] = {v.factor: [] for v in versions}
-    for v in versions:
-        stored = totals[v.factor]
-        for period in stored.keys() & before.keys():
-            recent = [stored.get(earlier) for earlier in before[period]]
-            for comparison in comparisons:
-                if sides := comparison.sides(v.counts, recent):
-                    pairs[v.factor].append(Pair(period, TOTAL, comparison, *sides))
+    pairs = []
+    for version in versions:
+        stored = totals[version.factor]
+        recent = {period: list(map(stored.get, before[period])) for period in stored.keys() & before.keys()}
+        for comparison in comparisons:
+            if sides := {p: both for p in recent if (both := comparison.sides(version.counts, recent[p]))}:
+                references, currents = zip(*sides.values(), strict=True)
+                pairs.append(Pairs(version, comparison, list(sides), [TOTAL] * len(sides), references, currents))
     delete_results(history, versions, affected, counts_too=False)
-    _insert(monitor, history, versions, pairs)
+    _insert(monitor, history, pairs)

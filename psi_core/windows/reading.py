@@ -1,11 +1,12 @@
 """Reads a window's counts from the history, and has their sums judged."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from psi_core.config.project import Monitor
 from psi_core.history.baselines import read_baselines
+from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.stats.comparisons import BASELINE
@@ -36,9 +37,8 @@ def read_window(
     return read_results(history, Selection.of(monitor, start=periods[0], end=periods[-1], **chosen))
 
 
-def in_batches(factors: Collection[str]) -> Iterator[list[str]]:
-    names = list(factors)
-    return (names[start : start + _FACTORS_A_READ] for start in range(0, len(names), _FACTORS_A_READ))
+def some_at_a_time(factors: Collection[str]) -> list[list[str]]:
+    return in_batches(list(factors), _FACTORS_A_READ)
 
 
 def compare(
@@ -52,7 +52,7 @@ def compare(
 ) -> Compared:
     """Against the baseline, a factor has a sum for each version in the window, the latest last."""
     compared = Compared([], {})
-    for names in in_batches(factors or read_baselines(history, monitor.name)):
+    for names in some_at_a_time(factors or read_baselines(history, monitor.name)):
         later = read_window(history, monitor, window, names, segments=segment != TOTAL)
         if against is None:
             compared.sums.extend(of_segment(against_baseline(later, window, monitor.calendar), segment))

@@ -7,7 +7,7 @@ import numpy as np
 import psi_core
 from psi_core.history.baselines import BaselineVersion, add_baselines
 from psi_core.history.periods import PeriodRecord, write_periods
-from psi_core.history.scored import Pair, insert_results, scored_rows
+from psi_core.history.scored import Pairs, insert_results, score
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import TOTAL
@@ -35,10 +35,8 @@ def fill(site, factors, days):
             drawn = rng.multinomial(ROWS, shares, days)
             if i % 10 == 0:
                 drawn[days // 2 :] = rng.multinomial(ROWS, drifted / drifted.sum(), days - days // 2)
-            pairs = [
-                Pair(period, TOTAL, BASELINE, version.counts, Counts(tuple(bins), bins[missing]))
-                for period, bins in zip(periods, drawn.tolist(), strict=True)
-            ]
+            currents = [Counts(tuple(bins), bins[missing]) for bins in drawn.tolist()]
+            pairs = Pairs(version, BASELINE, periods, [TOTAL] * days, [version.counts] * days, currents)
             add_baselines(history, [version])
-            insert_results(history, scored_rows(version, pairs, Thresholds(), None))
+            insert_results(history, [score(pairs, Thresholds(), None)])
         write_periods(history, site.project.one(), [PeriodRecord(p, ROWS, "", [], NOW) for p in periods], notify=False)

@@ -19,7 +19,7 @@ from psi_core.outcomes.figures import read_outcomes_as_of
 from psi_core.report.pack.incidents import Action, PastIncident, actions_in, read_past_incidents
 from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement, judge_cohorts
-from psi_core.windows.reading import JudgedWindow, by_factor, in_batches, judge_windows, read_window
+from psi_core.windows.reading import JudgedWindow, by_factor, judge_windows, read_window, some_at_a_time
 from psi_core.windows.sums import WindowResult, against_baseline, against_window
 from psi_core.windows.window import Window, middle_of
 from psi_core.wording import phrase
@@ -207,7 +207,7 @@ def _read_monitor(history: History, monitor: Monitor, window: Window, log: Seque
     judging, factors = Judge(monitor, history, span.first), {}
     befores = {month: month.before for month in months} | {window: before}
     failed = {f.name for p in periods if p in records for f in records[p].failures if f.scope == "factor"}
-    for names in in_batches(sorted({*read_baselines(history, monitor.name), *failed})):
+    for names in some_at_a_time(sorted({*read_baselines(history, monitor.name), *failed})):
         stored = by_factor(read_window(history, monitor, span, names))
         for name in names:
             standings = _standings(judging, stored.get(name, []), befores)

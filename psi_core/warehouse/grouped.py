@@ -8,7 +8,8 @@ import numpy as np
 
 from psi_core.stats.grid import Cells, Grid
 from psi_core.warehouse.engines.duck import DuckDb, Files
-from psi_core.warehouse.probes import Operand, probes_for
+from psi_core.warehouse.engines.packed import packed_sum
+from psi_core.warehouse.probes import Operand, Probes, probes_for
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.streamed import count_batches
 
@@ -35,11 +36,13 @@ def batches(source: Source, targets: Mapping[str, Target]) -> Iterator[dict[str,
     for name, (column, grid) in targets.items():
         size = 60 * grid.size + 10 * len(column.sql) + 8 * sum(map(len, grid.categories)) + 700 * column.is_text
         size += 120 * len(grid.reaches) + 300 * bool(source.shape)
-        if batch and (aggregates + grid.size > source.engine.max_aggregates or characters + size > longest):
+        # A packed factor is one aggregate, and up to three columns of the subquery.
+        width = 3 if source.engine.packs_counts else grid.size
+        if batch and (aggregates + width > source.engine.max_aggregates or characters + size > longest):
             yield batch
             batch, aggregates, characters = {}, 0, 0
         batch[name] = (column, grid)
-        aggregates += grid.size
+        aggregates += width
         characters += size
     if batch:
         yield batch
@@ -62,23 +65,44 @@ def _count_in_sql(
     engine = source.engine
     probes = [probes_for(column, grid, f"psi_{i}") for i, (column, grid) in enumerate(targets)]
     selected = [f"{sql} AS {alias}" for alias, sql in keys.items()] + [s for p in probes for s in p.selected]
-    counts = [*keys, "COUNT(*)", *(count for p in probes for count in p.counts)]
-    # On whole numbers, several cuts are often one.
-    counted = {count: place for place, count in enumerate(dict.fromkeys(counts))}
     fence = engine.fence if any(p.costly for p in probes) else ""
     listed = ", ".join(selected)
-    sql = f"SELECT {', '.join(counted)}\nFROM (SELECT {listed}\n{source.rest_for(listed, spans)}{fence}) psi_rows"
+    rest = f"FROM (SELECT {listed}\n{source.rest_for(listed, spans)}{fence}) psi_rows"
     if keys:
-        sql += f"\nGROUP BY {', '.join(keys)}"
+        rest += f"\nGROUP BY {', '.join(keys)}"
 
-    table = source.query_counts(sql, len(counted))
-    table = table[np.lexsort(table[:, len(keys) :: -1].T)][:, [counted[count] for count in counts]]
-    groups, rows, *parts = _split(table[table[:, len(keys)] > 0], [len(keys), 1, *(len(p.counts) for p in probes)])
+    tally = _tally_packed if engine.packs_counts else _tally
+    table = tally(source, [*keys, "COUNT(*)"], probes, rest)
+    table = table[np.lexsort(table[:, len(keys) :: -1].T)]
+    widths = [len(keys), 1, *(len(p.conditions) for p in probes)]
+    groups, rows, *parts = _split(table[table[:, len(keys)] > 0], widths)
     cells = []
     for (_, grid), probe, part in zip(targets, probes, parts, strict=True):
         tallies = part if probe.has_invalid else np.column_stack([part, part[:, -1]])
         cells.append(grid.cells(tallies[:, :-2], tallies[:, -2], tallies[:, -1] - tallies[:, -2], rows[:, 0]))
     return groups, cells
+
+
+def _tally(source: Source, first: Sequence[str], probes: Sequence[Probes], rest: str) -> Cells:
+    """For each group, the `first` columns and then the rows that meet each condition."""
+    counts = [*first, *(source.engine.count_if(condition) for p in probes for condition in p.conditions)]
+    # On whole numbers, several cuts are often one.
+    places = {count: place for place, count in enumerate(dict.fromkeys(counts))}
+    table = source.query_counts(f"SELECT {', '.join(places)}\n{rest}", [1] * len(places))
+    return table[:, [places[count] for count in counts]]
+
+
+def _tally_packed(source: Source, first: Sequence[str], probes: Sequence[Probes], rest: str) -> Cells:
+    sums = [packed_sum(p.cuts, p.others) for p in probes]
+    widths = [1] * len(first) + [len(p.conditions) for p in probes]
+    table = source.query_counts(f"SELECT {', '.join([*first, *sums])}\n{rest}", widths)
+    # A row was counted only for the first condition that it met.
+    for probe, part in zip(probes, _split(table, widths)[len(first) :], strict=True):
+        cuts = len(probe.cuts)
+        part[:, :cuts] = part[:, :cuts].cumsum(axis=1)
+        if probe.has_invalid:
+            part[:, -1] = part[:, cuts:].sum(axis=1)
+    return table
 
 
 def _count_streamed(

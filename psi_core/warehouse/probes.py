@@ -149,10 +149,16 @@ class Probes:
     """What the inner query selects for one factor, and what the outer one counts."""
 
     selected: list[str]
-    counts: list[str]
-    """One for each cut, then each category, then missing, then missing or invalid if the column can be invalid."""
+    cuts: list[str]
+    """A condition for the rows before each."""
+    others: list[str]
+    """One for each category, then missing, then for having no number at all if the column can be invalid."""
     costly: bool
     has_invalid: bool = False
+
+    @property
+    def conditions(self) -> list[str]:
+        return self.cuts + self.others
 
 
 def probes_for(column: Operand, grid: Grid, alias: str) -> Probes:
@@ -171,21 +177,20 @@ def probes_for(column: Operand, grid: Grid, alias: str) -> Probes:
         if number.type.kind != "integer" or matches[name] == NEVER:
             matches[name] = f"({matches[name]} OR {number.within(reach)})"
     costly = source.is_text and (column.engine.exact_is_costly or bool(grid.reaches))
-    return Probes(selected, list(map(column.engine.count_if, [*matches.values(), value.missing()])), costly)
+    return Probes(selected, [], [*matches.values(), value.missing()], costly)
 
 
 def _number_probes(column: Operand, grid: Grid, alias: str) -> Probes:
     source = column.number()
     value = source.named(alias)
     engine, selected = column.engine, [f"{source.sql} AS {alias}"]
-    counts = [engine.count_if(value.before(cut)) for cut in grid.cuts]
+    cuts = list(map(value.before, grid.cuts))
     if not column.plain().is_text:
-        counts += map(engine.count_if, [*[NEVER] * len(grid.categories), value.missing()])
-        return Probes(selected, counts, costly=False)
+        return Probes(selected, cuts, [*[NEVER] * len(grid.categories), value.missing()], costly=False)
     if grid.categories:
         selected.append(f"{column.category().sql} AS {alias}_word")
-        counts += [engine.count_if(column.category().named(f"{alias}_word").equals(word)) for word in grid.categories]
+    words = [column.category().named(f"{alias}_word").equals(word) for word in grid.categories]
     # Only text that is no number is looked at again.
     selected.append(f"{column.plain().sql} AS {alias}_text")
-    counts += map(engine.count_if, [f"{alias} IS NULL AND {engine.is_blank(f'{alias}_text')}", f"{alias} IS NULL"])
-    return Probes(selected, counts, costly=True, has_invalid=True)
+    others = [*words, f"{alias} IS NULL AND {engine.is_blank(f'{alias}_text')}", f"{alias} IS NULL"]
+    return Probes(selected, cuts, others, costly=True, has_invalid=True)

@@ -137,10 +137,10 @@ class Source:
         with self.running(sql) as engine:
             return engine.rows(sql)
 
-    def query_counts(self, sql: str, width: int) -> Cells:
+    def query_counts(self, sql: str, widths: Sequence[int]) -> Cells:
         self._require_reading(sql)
         with self.running(sql) as engine:
-            return engine.fetch_counts(sql, width)
+            return engine.fetch_counts(sql, widths)
 
     def _require_reading(self, sql: str) -> None:
         if not only_reads(sql, self.engine.dialect):

@@ -134,8 +134,8 @@ def test_rows_that_arrive_between_queries_leave_no_period_inconsistent(warehouse
     with open_source(settings) as source:
         ask = source.query_counts
 
-        def query(sql, width):
-            rows = ask(sql, width)
+        def query(sql, widths):
+            rows = ask(sql, widths)
             if arriving:
                 warehouse.append(settings, arriving.pop())
             return rows

@@ -123,9 +123,15 @@ class Engine(ABC):
     def fetch_columns(self, sql: str, width: int) -> list[Column]:
         return [as_column(values) for values in list(zip(*self.rows(sql), strict=True)) or [()] * width]
 
-    def fetch_counts(self, sql: str, width: int) -> Cells:
-        """The rows of a query that gives only whole numbers."""
-        return np.array([[int(value or 0) for value in row] for row in self.rows(sql)], np.int64).reshape(-1, width)
+    @property
+    def packs_counts(self) -> bool:
+        """Whether a factor's counts are asked for as one `packed_sum`."""
+        return False
+
+    def fetch_counts(self, sql: str, widths: Sequence[int]) -> Cells:
+        """The rows of a query that gives only whole numbers. `widths` has how many counts each column holds."""
+        rows = [[int(value or 0) for value in row] for row in self.rows(sql)]
+        return np.array(rows, np.int64).reshape(-1, len(widths))
 
     # Names and literals.
 

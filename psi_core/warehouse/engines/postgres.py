@@ -1,5 +1,6 @@
 """PostgreSQL."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from decimal import Decimal
 from io import BytesIO
@@ -14,6 +15,7 @@ from psi_core.stats.columns import Column, as_column
 from psi_core.stats.grid import Cells
 from psi_core.warehouse.engines.base import UNKNOWN_SCALE, ColumnType, Failure, JsonColumn, TypeKind
 from psi_core.warehouse.engines.dbapi import DbApi
+from psi_core.warehouse.engines.packed import unpacked
 
 _KIND_BY_OID: dict[int, TypeKind] = {
     16: "boolean",
@@ -74,26 +76,33 @@ class Postgres(DbApi):
             "SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit'",
         ]
 
+    @property
+    def _can_copy(self) -> bool:
+        return self.sqlalchemy.dialect.driver == "psycopg"
+
+    @property
+    def packs_counts(self) -> bool:
+        # The other drivers are for compatible engines, whose decimals may be short.
+        return self._can_copy
+
     def fetch_columns(self, sql: str, width: int) -> list[Column]:
+        if not self._can_copy:
+            return super().fetch_columns(sql, width)
         kinds = list(self.columns(f"({sql}) psi_fetched").values())
         table = self._copied(sql, [_COPIED_AS.get(column.kind, pa.string()) for column in kinds])
-        if table is None:
-            return super().fetch_columns(sql, width)
         pairs = zip(table.columns, kinds, strict=True)
         return [as_column(_decimals(cells) if column.kind == "decimal" else cells) for cells, column in pairs]
 
-    def fetch_counts(self, sql: str, width: int) -> Cells:
-        table = self._copied(sql, [pa.int64()] * width)
-        return super().fetch_counts(sql, width) if table is None else np.column_stack(table.columns)
+    def fetch_counts(self, sql: str, widths: Sequence[int]) -> Cells:
+        if not self._can_copy:
+            return super().fetch_counts(sql, widths)
+        return np.hstack(list(map(unpacked, self._copied(sql, [pa.string()] * len(widths)).columns, widths)))
 
-    def _copied(self, sql: str, types: list[pa.DataType]) -> pa.Table | None:
-        """COPY spares making a Python object of every value. None if the driver is not psycopg 3."""
-        with closing(self._cursor()) as cursor:
-            if not hasattr(cursor, "copy"):
-                return None
-            with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)") as lines:
-                text = BytesIO()
-                text.writelines(lines)
+    def _copied(self, sql: str, types: list[pa.DataType]) -> pa.Table:
+        """COPY spares making a Python object of every value."""
+        text = BytesIO()
+        with closing(self._cursor()) as cursor, cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)") as lines:
+            text.writelines(lines)
         names = [str(place) for place in range(len(types))]
         return csv.read_csv(
             pa.BufferReader(text.getbuffer()),

@@ -30,8 +30,13 @@ def _console() -> Console:
     return Console(width=None if sys.stdout.isatty() else _WIDTH_WHEN_PIPED, highlight=False)
 
 
+def _plain(value: object) -> str:
+    text = "" if value is None else str(value)
+    return text if text.isprintable() else text.translate(_CONTROL_CODES)
+
+
 def _text(value: object) -> Text:
-    return value if isinstance(value, Text) else Text(("" if value is None else str(value)).translate(_CONTROL_CODES))
+    return value if isinstance(value, Text) else Text(_plain(value))
 
 
 def say(*lines: str) -> None:
@@ -45,7 +50,7 @@ def severity(name: str, *, dim: bool = False) -> Text:
 
 def table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A header that starts with > is of a column of numbers. Without rows, nothing is printed."""
-    cells = [list(map(_text, row)) for row in rows]
+    cells = list(rows)
     if not cells:
         return
     if len(cells) > _MOST_ROWS_DRAWN:
@@ -57,18 +62,21 @@ def table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[obj
     ]
     drawn = Table(*columns, title=title and _text(title), title_justify="left", box=None, header_style="bold")
     for row in cells:
-        drawn.add_row(*row)
+        drawn.add_row(*map(_text, row))
     _console().print(drawn)
 
 
-def _print_padded(title: str | None, headers: Sequence[str], cells: Sequence[Sequence[Text]]) -> None:
+def _print_padded(title: str | None, headers: Sequence[str], cells: Sequence[Sequence[object]]) -> None:
     """Rich takes a millisecond for a row, and a list this long is searched, not read."""
-    lines = [[header.lstrip(">") for header in headers], *([cell.plain for cell in row] for row in cells)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    print(_text(title).plain)
-    for line in lines:
-        pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        print(*(p + c if h[0] == ">" else c + p for c, p, h in zip(line, pads, headers, strict=True)), sep="  ")
+    lines = [[header.lstrip(">") for header in headers], *(list(map(_plain, row)) for row in cells)]
+    columns = []
+    for header, column in zip(headers, zip(*lines, strict=True), strict=True):
+        widths = {cell: cell_len(cell) for cell in set(column)}
+        widest = max(widths.values())
+        pad = str.rjust if header.startswith(">") else str.ljust
+        # A Chinese character is two cells wide.
+        columns.append([pad(cell, len(cell) + widest - widths[cell]) for cell in column])
+    print(_plain(title), *map("  ".join, zip(*columns, strict=True)), sep="\n")
 
 
 def print_json(data: Any) -> None:

@@ -4,6 +4,9 @@ from typing import Literal
 
 from psi_monitor.cli.options import DEFAULT_CONFIG, ConfigFile, Json, MonitorName, OptionalDay, project
 
+_NO_MATCH = "No stored result matches these filters."
+_NO_RESULTS = "No results. `psi-monitor run` and `backfill` store them."
+
 
 def history(
     *,
@@ -51,12 +54,9 @@ def history(
     )
     if json:
         output.results_json(found)
-    elif entries := list(found):
-        tables.results(entries)
-    elif start or end or comparison or severity:
-        output.say("No stored result matches these filters.")
-    else:
-        output.say("No results. `psi-monitor run` and `backfill` store them.")
+    elif not tables.listing(found):
+        is_filtered = start or end or comparison or severity
+        output.say(_NO_MATCH if is_filtered else _NO_RESULTS)
 
 
 def status(*, config: ConfigFile = DEFAULT_CONFIG, monitor: MonitorName = None, json: Json = False) -> int:

@@ -1,8 +1,9 @@
 """Each kind of answer as a table for the terminal."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from psi_core.history.alerting import LogEntry, QueuedMessage, Silence
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from alerts.message import Notice
 
 _SEGMENTS_SHOWN = 12
+_ROWS_A_TABLE = 20_000
 _MEASURES = [">PSI", "severity", "verdict", "incident", ">rows", "top bin = share of drift (share of rows)"]
 
 
@@ -31,10 +33,19 @@ def _verdict(verdict: str | None, checks: Sequence[str]) -> str:
     return f"{words} ({', '.join(checks).replace('_', ' ')})" if verdict == "feed_fault" else words
 
 
-def results(entries: Sequence[Entry[Result]], *, limit: int | None = None) -> None:
-    """Columns that say the same in every row go in the title."""
+def listing(entries: Iterable[StoredEntry]) -> bool:
+    """A long one is printed as several tables, so that it need not be held in memory. False if there is none."""
+    remaining, is_first = iter(entries), True
+    while part := list(islice(remaining, _ROWS_A_TABLE)):
+        results(part, every_column=not is_first or len(part) == _ROWS_A_TABLE)
+        is_first = False
+    return not is_first
+
+
+def results(entries: Sequence[Entry[Result]], *, limit: int | None = None, every_column: bool = False) -> None:
+    """Unless every column is wanted, those that say the same in every row go in the title."""
     keys = [_key(entry.result) for entry in entries]
-    varying = [name for name in keys[0] if name == "factor" or len({key[name] for key in keys}) > 1]
+    varying = [name for name in keys[0] if every_column or name == "factor" or len({key[name] for key in keys}) > 1]
     title = " ".join(value for name, value in keys[0].items() if name not in varying and name in ("monitor", "period"))
     shown = entries[:limit]
     measure_together(entry.result for entry in shown if entry.result.severity != "stable")

@@ -10,6 +10,7 @@ import pytest
 
 from psi_core import InputError
 from psi_monitor import Project
+from psi_monitor.cli import tables as printing
 from tests.support.installation import day, morning_after
 
 
@@ -41,6 +42,13 @@ def test_history_and_bins_are_frames_that_agree_with_the_command(project, site):
     assert bins["label"].tolist() == ["<30", "30–40", "40–50", "≥50", "(missing)"]
     assert bins["contribution"].sum() == pytest.approx(frame["psi"].iloc[-1])
     assert list(project.history(start="2027-01-01").columns) == list(frame.columns)
+
+
+def test_a_long_history_is_printed_in_tables_that_each_say_all(project, site, monkeypatch):
+    project.run()
+    monkeypatch.setattr(printing, "_ROWS_A_TABLE", 2)
+    lines = [line.split() for line in site.cli("history", "--factor", "age").out.splitlines() if line.strip()]
+    assert [line[1] for line in lines] == ["period", str(day(10)), str(day(11)), "period", str(day(12))]
 
 
 def test_incidents_can_be_handled(project):

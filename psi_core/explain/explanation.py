@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-import numpy as np
-
 from psi_core.baselines.fingerprints import version_after
 from psi_core.baselines.points import bins_without_points, points_by_model
 from psi_core.config.models import ModelConfig
@@ -28,6 +26,7 @@ from psi_core.stats.onset import Onset, find_onset
 from psi_core.stats.result import Result
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.stats.severity import AlertRule
+from psi_core.stats.timeline import Timeline
 from psi_core.verdicts.judge import Judged
 from psi_core.verdicts.outcomes import OutcomeJudgement, latest_of
 from psi_core.windows.sums import WindowResult, reference_segments
@@ -215,8 +214,8 @@ def find_drift(monitor: Monitor, history: History, judgement: Judged) -> Drift:
     result = judgement.result
     start = monitor.calendar.shift(result.period, -MAX_WINDOW)
     (series,) = read_series(history, [result.version], result.segment, start, result.period).values()
-    shape = find_onset(result.baseline.bins, [counts.bins for counts in series.values()])
-    onset = list(series)[shape.position] if shape else None
+    shape = find_onset(result.baseline.bins, series.bins)
+    onset = series.periods[shape.position] if shape else None
     episode = _last_episode(result, series, judgement.rule)
     if episode is None:
         return Drift(onset, shape)
@@ -253,16 +252,16 @@ def _causes(monitor: Monitor, total: StoredResult, segments: Sequence[StoredResu
     return sorted(causes, key=lambda cause: -cause.mix)
 
 
-def _last_episode(result: StoredResult, series: Mapping[date, Counts], rule: AlertRule) -> Episode | None:
-    measures = Measures(result.baseline.bins, np.array([counts.bins for counts in series.values()]), result.epsilon)
-    periods = list(series)
-    scores = zip(measures.psi.tolist(), measures.p_value.tolist(), series.values(), strict=True)
-    alerting = [i for i, (psi, p, n) in enumerate(scores) if rule.is_met(rule.thresholds.severity(psi), p, n.rows)]
+def _last_episode(result: StoredResult, series: Timeline, rule: AlertRule) -> Episode | None:
+    measures = Measures(result.baseline.bins, series.bins, result.epsilon)
+    periods = series.periods
+    scores = zip(measures.psi.tolist(), measures.p_value.tolist(), series.rows.tolist(), strict=True)
+    alerting = [i for i, (psi, p, rows) in enumerate(scores) if rule.is_met(rule.thresholds.severity(psi), p, rows)]
     if not alerting:
         return None
-    first = last = alerting[-1]
-    while first - 1 in alerting:
-        first -= 1
+    first = last = alerting.pop()
+    while alerting and alerting[-1] == first - 1:
+        first = alerting.pop()
     worst = periods[max(range(first, last + 1), key=lambda i: measures.psi[i])]
     peak = Result(result.factor, result.binning, result.baseline, series[worst], result.epsilon, result.thresholds)
     return Episode(periods[first], periods[last], peak, result.current, is_over=periods[last] != result.period)

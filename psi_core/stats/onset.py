@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from psi_core.stats.measures import Floats, Measures
 from psi_core.stats.severity import Thresholds
@@ -36,10 +37,11 @@ class _Fit(NamedTuple):
     length: int
 
 
-def find_onset(baseline: Sequence[int], periods: Sequence[Sequence[int]]) -> Onset | None:
+def find_onset(baseline: Sequence[int], periods: ArrayLike) -> Onset | None:
     """None unless the latest periods differ from the baseline, materially and beyond noise."""
-    filled = [position for position, period in enumerate(periods) if any(period)]
-    counts = np.array(periods, float)[filled]
+    every = np.array(periods, float).reshape(-1, len(baseline))
+    filled = np.flatnonzero(every.any(axis=1)).tolist()
+    counts = every[filled]
     drift = _recent_drift(baseline, counts) if filled else None
     onset = _locate(counts, drift) if drift else None
     if onset is None:

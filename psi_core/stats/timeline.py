@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from itertools import compress
 from typing import Self
 
@@ -41,9 +42,11 @@ class Timeline(Mapping[date, Counts]):
         return iter(self.periods)
 
     def __getitem__(self, period: date) -> Counts:
-        if period not in self.periods:
-            raise KeyError(period)
-        return _counts(self.table[self.periods.index(period)])
+        return _counts(self.table[self._positions[period]])
+
+    @cached_property
+    def _positions(self) -> dict[date, int]:
+        return {period: position for position, period in enumerate(self.periods)}
 
     @property
     def bins(self) -> Floats:

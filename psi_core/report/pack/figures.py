@@ -1,8 +1,10 @@
 """Reads what a pack shows. Nothing after the window's end is read, so later days do not change it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from operator import attrgetter
 
 from psi_core.config.models import ModelConfig
 from psi_core.config.periods import DAY
@@ -209,8 +211,9 @@ def _read_monitor(history: History, monitor: Monitor, window: Window, log: Seque
     failed = {f.name for p in periods if p in records for f in records[p].failures if f.scope == "factor"}
     for names in some_at_a_time(sorted({*read_baselines(history, monitor.name), *failed})):
         stored = by_factor(read_window(history, monitor, span, names))
+        by_window = {each: _standings(judging, stored, each, befores[each]) for each in befores}
         for name in names:
-            standings = _standings(judging, stored.get(name, []), befores)
+            standings = {each: by_window[each].get(name, Standing()) for each in befores}
             if standings[window].parts or name in failed or (monitor.watches(name) and name in stored):
                 factors[name] = FactorFigures(name, standings[window], {m: standings[m] for m in months})
     versions = {name: max(v.version for v in factor.versions) for name, factor in factors.items() if factor.versions}
@@ -227,18 +230,24 @@ def _read_monitor(history: History, monitor: Monitor, window: Window, log: Seque
 
 
 def _standings(
-    judging: Judge, results: Collection[StoredResult], befores: Mapping[Window, Window]
-) -> dict[Window, Standing]:
-    """One factor's, for each window that is a key. Its value is the window before it."""
-    calendar = judging.monitor.calendar
+    judging: Judge, stored: Mapping[str, Sequence[StoredResult]], window: Window, before: Window
+) -> dict[str, Standing]:
+    """By factor. Each factor's results are in order of period. All are judged together, which is much faster."""
+    calendar, windows = judging.monitor.calendar, (before, window)
+    spans = [each.first_and_last(calendar) for each in windows]
+    sums: list[WindowResult] = []
+    changes: list[WindowResult] = []
+    for results in stored.values():
+        earlier, later = (_between(results, *span) for span in spans)
+        sums += against_baseline(later, window, calendar)
+        changes += against_window(earlier, later, windows, calendar)
+    parts: dict[str, list[JudgedWindow]] = {}
+    for judgement in judge_windows(judging, sums):
+        parts.setdefault(judgement.result.factor, []).append(judgement)
+    change = {judgement.result.factor: judgement for judgement in judge_windows(judging, changes)}
+    return {name: Standing(parts.get(name, []), change.get(name)) for name in stored}
 
-    def within(window: Window) -> list[StoredResult]:
-        first, last = window.first_and_last(calendar)
-        return [result for result in results if first <= result.period <= last]
 
-    standings = {}
-    for window, before in befores.items():
-        parts = judge_windows(judging, against_baseline(within(window), window, calendar))
-        change = judge_windows(judging, against_window(within(before), within(window), (before, window), calendar))
-        standings[window] = Standing(parts, change[0] if change else None)
-    return standings
+def _between(results: Sequence[StoredResult], first: date, last: date) -> Sequence[StoredResult]:
+    period_of = attrgetter("period")
+    return results[bisect_left(results, first, key=period_of) : bisect_right(results, last, key=period_of)]

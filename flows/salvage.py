@@ -11,6 +11,7 @@ from alerts.channels.base import BaseChannel
 from alerts.channels.unreadable import Unreadable, UnreadableAlertmanager
 from alerts.settings import Route
 from flows.config import Config, load_config
+from psi_core.config.healthy import broken_monitors, entries, healthy_monitors
 from psi_core.config.loading import ConfigError, expanded, read_intact_settings, read_settings, validate
 from psi_core.errors import InputError
 from psi_core.redaction import describe
@@ -19,6 +20,7 @@ from psi_core.wording import Text, phrase
 _PARTS = ("monitors", "models", "channels", "routes")
 # A run can do without these. An error in any other top-level key could count the wrong days into the wrong history.
 _DISPENSABLE = ("language", "templates", "heartbeat", "all_clear", "report", "ui")
+# A config must have a monitor, so this one stands in while its other parts are validated.
 _ANY_MONITOR = {"name": "-", "source": {"file": "-"}, "date_column": "-"}
 
 
@@ -30,6 +32,7 @@ class Salvage:
     broken: list[str] = field(default_factory=list)
     """The monitors that cannot run."""
     has_other_faults: bool = False
+    """Whether anything is wrong outside those monitors and their models."""
 
     def healthy(self, names: Sequence[str]) -> list[str]:
         """Of these monitors, or of all."""
@@ -63,36 +66,24 @@ def salvage(path: Path) -> Salvage:
 
     core = {key: value for key, value in settings.items() if key not in _PARTS + _DISPENSABLE}
     extras = {key: settings[key] for key in _DISPENSABLE if key in settings and valid(**{key: settings[key]})}
-    monitors, models = _entries(settings, "monitors"), _entries(settings, "models")
-    names = [str(monitor.get("name", f"monitors[{i}]")) for i, monitor in enumerate(monitors)]
+    healthy = healthy_monitors(settings, lambda alone: valid(**core, **alone))
+    # A file that is not valid YAML runs nothing.
+    config = valid(**core, **extras, **healthy) if is_whole else None
+    if config is None:
+        config = validate(path, Config, extras | {"monitors": [_ANY_MONITOR]}).model_copy(update={"monitors": []})
 
-    def models_of(chosen: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        owners = [monitor.get("name") for monitor in chosen] + [None] * (len(monitors) == 1)
-        return [model for model in models if model.get("monitor") in owners]
-
-    healthy = [
-        monitor
-        for monitor, name in zip(monitors, names, strict=True)
-        if is_whole and names.count(name) == 1 and valid(**core, monitors=[monitor], models=models_of([monitor]))
-    ]
-    runnable = valid(**core, **extras, monitors=healthy, models=models_of(healthy))
-    config = runnable or validate(path, Config, extras | {"monitors": [_ANY_MONITOR]})
     channels: dict[str, BaseChannel] = {}
-    for name, channel in (settings["channels"] if isinstance(settings.get("channels"), dict) else {}).items():
-        alone = valid(channels={name: channel})
-        channels[name] = alone.channels[name] if alone else _stand_in(channel)
-    routes = [route for route in map(_route, _entries(settings, "routes")) if route]
-    parts = {"channels": channels, "routes": routes, "monitors": config.monitors if runnable else []}
-    running = {monitor.name for monitor in config.monitors} if runnable else set()
-    broken = list(dict.fromkeys(name for name in names if name not in running))
+    if isinstance(settings.get("channels"), dict):
+        for name, channel in settings["channels"].items():
+            alone = valid(channels={name: channel})
+            channels[name] = alone.channels[name] if alone else _stand_in(channel)
+    routes = [route for route in map(_route, entries(settings, "routes")) if route]
+    config = config.model_copy(update={"channels": channels, "routes": routes})
+
+    broken = broken_monitors(settings, config)
     places = error.places if isinstance(error, ConfigError) else [()]
     is_confined = bool(broken) and all(len(place) > 1 and place[0] in ("monitors", "models") for place in places)
-    return Salvage(config.model_copy(update=parts), error, broken, has_other_faults=not is_confined)
-
-
-def _entries(settings: dict[str, Any], key: str) -> list[dict[str, Any]]:
-    entries = settings.get(key)
-    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+    return Salvage(config, error, broken, has_other_faults=not is_confined)
 
 
 def _stand_in(channel: Any) -> BaseChannel:

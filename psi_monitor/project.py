@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from flows.prefect_settings import apply_defaults
 from flows.scheduling.launching import start_early
+from psi_core.config.healthy import load_healthy_part
 from psi_core.config.loading import load_for_reading
 from psi_core.config.periods import parse_day
 from psi_core.config.project import ProjectConfig
@@ -27,6 +28,7 @@ from psi_core.history.incidents import IncidentSummary, read_incidents
 from psi_core.history.owners import departed_monitors, monitors_of_others
 from psi_core.history.replaced import Replacement, read_replacements
 from psi_core.history.results import Selection
+from psi_core.logs import get_logger
 from psi_core.runs.health import Health, health
 from psi_core.runs.planning import Request
 from psi_core.runs.pruning import Pruned, prune
@@ -64,6 +66,8 @@ if TYPE_CHECKING:
     from psi_core.report.scope import Rollup
     from psi_monitor.checking import Findings
 
+log = get_logger(__name__)
+
 Day = dt.date | str
 
 
@@ -87,7 +91,7 @@ class Project:
 
     def __init__(self, config: str | Path = "psi.yaml", *, clock: Callable[[], dt.datetime] | None = None) -> None:
         self.path = Path(config).absolute()
-        self.now = clock or partial(dt.datetime.now, dt.UTC)
+        self.now: Callable[[], dt.datetime] = clock or partial(dt.datetime.now, dt.UTC)
         apply_defaults()
 
     def __repr__(self) -> str:
@@ -365,10 +369,15 @@ class Project:
         return Records(messages, message_row)
 
     @contextmanager
-    def _actor(self, monitor: str | None, by: str | None) -> Iterator["Actor"]:
+    def _actor(self, monitor: str | None, by: str | None, *, whole_config: bool = False) -> Iterator["Actor"]:
+        """An error in one monitor does not stop actions on the others, unless the action needs the `whole_config`."""
         from alerts.incidents.actions import Actor
 
-        config = load_for_reading(self.path)
+        config, broken, error = load_healthy_part(self.path)
+        if error and (whole_config or monitor in broken):
+            raise error
+        if error:
+            log.warning("%s", error)
         with open_history(config) as history:
             others = monitors_of_others(history, config)
             monitors = [chosen for chosen in config.select(monitor) if chosen.name not in others]
@@ -405,7 +414,7 @@ class Project:
         length = parse_duration(require_unit(duration))
         if incident is not None and (factors or start or kind):
             raise InputError("An incident is silenced from now, and by itself: give no factors, start or kind.")
-        with self._actor(monitor, by) as actor:
+        with self._actor(monitor, by, whole_config=incident is None) as actor:
             if incident is not None:
                 return actor.silence_incident(incident, length, reason)
             return actor.silence(_names(factors), monitor, length, reason, start=_day(start), kind=kind)
@@ -446,7 +455,7 @@ class Project:
 
     def discard(self, channel: str, *, by: str | None = None) -> int:
         """Give up a channel's unsent messages, and say how many there were."""
-        with self._actor(None, by) as actor:
+        with self._actor(None, by, whole_config=True) as actor:
             return actor.discard(channel)
 
     def send_test(self, *channels: str) -> dict[str, list[Failure]]:

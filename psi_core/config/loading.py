@@ -77,7 +77,11 @@ def load(path: Path, model: type[P]) -> P:
 
 def load_for_reading(path: Path) -> ProjectConfig:
     """Only what reading the history needs, so that an analyst does without warehouse and channel secrets."""
-    data = {key: value for key, value in read_settings(path).items() if key in ProjectConfig.model_fields}
+    return validate_for_reading(path, read_settings(path))
+
+
+def validate_for_reading(path: Path, settings: dict[str, Any]) -> ProjectConfig:
+    data = {key: value for key, value in settings.items() if key in ProjectConfig.model_fields}
     return validate(path, ProjectConfig, data, optional=("source",))
 
 

@@ -28,10 +28,10 @@ class Step(NamedTuple):
 
 
 def incident_page(site: Site, history: History, number: int, language: Language) -> dict[str, Any]:
-    place = incident_place(history, site.monitors, number)
+    place = incident_place(history, [*site.monitors, *site.broken], number)
     if place is None:
         raise NotFoundError(phrase("console.error.no_incident", number=number))
-    monitor, now = site.monitors[place.monitor], site.now
+    monitor, now = site.monitor(place.monitor), site.now
     documents = read_documents(history, place.monitor, place.last_period, place.factor)
     (record,) = (Incident.model_validate(document) for document in documents if document["id"] == number)
     others = {each.id: each for each in read_incidents(history, monitor, now, closed_since=place.last_period)}

@@ -41,5 +41,7 @@ def metrics(site: Site, history: History) -> bytes:
         last_run.labels(name).set(job.last_good_run.timestamp() if job.last_good_run else 0)
         latest.labels(name).set(monitor.calendar.midnight(job.latest_period).timestamp() if job.latest_period else 0)
         healthy.labels(name).set(job.problem is None)
+    for name in site.broken:
+        healthy.labels(name).set(0)
     unsent.set(len(unsent_messages(history, monitors_of_others(history, site.config))))
     return generate_latest(registry)

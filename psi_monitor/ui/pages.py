@@ -50,6 +50,8 @@ def home(site: Site, history: History) -> Values:
     # A failure is shown by its incident, which people can act on.
     shown = {i.monitor for overview in overviews for i in overview.incidents if i.kind.endswith("_failed")}
     troubles = [(job.monitor, job.reason) for job in jobs if job.has_run and job.reason and job.monitor not in shown]
+    if site.config_error:
+        troubles.append(("", site.config_error))
     if unsent:
         troubles.append(("", phrase("console.unsent_count", count=len(unsent))))
     return {"overviews": overviews, "unreported": uncounted, "job_notices": troubles}

@@ -15,9 +15,8 @@ from psi_core.config.console import UiConfig
 from psi_core.errors import InputError, PsiError
 from psi_core.logs import get_logger
 from psi_core.passwords import kept_password
-from psi_monitor.project import Project
 from psi_monitor.ui.app import create_app
-from psi_monitor.ui.site import Site
+from psi_monitor.ui.site import Project, Site
 
 log = get_logger(__name__)
 _REFRESH_SECONDS = 15

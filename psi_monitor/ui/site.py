@@ -1,29 +1,43 @@
 """What the console knows of a project. What is slow to work out is kept until the config or the history changes."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from threading import Event, Lock
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from psi_core.config.loading import load_for_reading
+from psi_core.config.healthy import HealthyPart, load_healthy_part
 from psi_core.config.project import Monitor, ProjectConfig
+from psi_core.errors import InputError
 from psi_core.history.database import History, open_history
 from psi_core.history.listings import revision
 from psi_core.history.periods import read_periods
+from psi_core.redaction import describe
 from psi_core.report.overview import Overview, read_overview
 from psi_core.report.scope import DEFAULT_PERIODS, Scope
-from psi_core.wording import phrase
-from psi_monitor.project import Project
+from psi_core.wording import Phrase, phrase
 from psi_monitor.ui.errors import NotFoundError
 
 # Up to about this many factors are judged quickly enough for a page to wait.
 _QUICK_FACTORS = 50
 
 
+class Project(Protocol):
+    """What the console asks of `psi_monitor.Project`, which starts it and so cannot be imported here."""
+
+    path: Path
+    now: Callable[[], datetime]
+
+    def acknowledge(self, *targets: int, note: str, by: str) -> object: ...
+    def accept(self, *targets: int, until: str, note: str, by: str) -> object: ...
+    def silence(self, *, incident: int, duration: str, reason: str, by: str) -> object: ...
+    def unsilence(self, *silences: int, by: str) -> object: ...
+
+
 class _Known(NamedTuple):
     file_state: Hashable
-    config: ProjectConfig
+    healthy: HealthyPart
     monitors: dict[str, Monitor]
 
 
@@ -46,13 +60,24 @@ class Site:
         path = self.project.path
         state = path.is_file() and path.read_bytes()
         if self._known is None or self._known.file_state != state:
-            config = load_for_reading(path)
-            self._known = _Known(state, config, {monitor.name: monitor for monitor in config.select()})
+            healthy = load_healthy_part(path)
+            self._known = _Known(state, healthy, {monitor.name: monitor for monitor in healthy.config.select()})
         return self._known
 
     @property
     def config(self) -> ProjectConfig:
-        return self._current().config
+        """Without the broken monitors."""
+        return self._current().healthy.config
+
+    @property
+    def broken(self) -> list[str]:
+        """The monitors whose settings have an error."""
+        return self._current().healthy.broken
+
+    @property
+    def config_error(self) -> Phrase | None:
+        error = self._current().healthy.error
+        return phrase("guard.bad_config", problems=describe(error)) if error else None
 
     @property
     def monitors(self) -> dict[str, Monitor]:
@@ -63,6 +88,8 @@ class Site:
         return self.project.now()
 
     def monitor(self, name: str) -> Monitor:
+        if self.config_error and name in self.broken:
+            raise InputError(self.config_error)
         if name not in self.monitors:
             raise NotFoundError(phrase("console.error.no_monitor", name=name))
         return self.monitors[name]

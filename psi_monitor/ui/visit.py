@@ -35,8 +35,15 @@ class Visit:
         return addresses_of(self.request)
 
     def page(self, template: str, values: dict[str, Any], status: int = 200) -> HTMLResponse:
-        common = {"visitor": self.visitor, "token": self.gate.token(self.visitor), "now": self.site.now}
-        common |= {"zone": ZoneInfo(self.site.config.timezone), "monitors": self.site.monitors, "unreported": []}
+        common = {
+            "visitor": self.visitor,
+            "token": self.gate.token(self.visitor),
+            "now": self.site.now,
+            "zone": ZoneInfo(self.site.config.timezone),
+            "monitors": self.site.monitors,
+            "config_error": self.site.config_error,
+            "unreported": [],
+        }
         return render(self.request, template, self.language, status, **common | values)
 
 

@@ -204,6 +204,36 @@ def test_pages_follow_the_history_and_the_config(drifting, user):
     assert "monitors: expected a list" in words_of(user.get(""))
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [{"period": "fortnight"}, {"model": {"name": "card", "monitor": "cards", "score": "age", "points": {"x": {}}}}],
+)
+def test_a_broken_monitor_is_reported_and_the_others_are_served(drifting, user, fault):
+    cards = drifting.monitor | {"name": "cards"}
+    drifting.settings["monitors"].append(cards)
+    drifting.run(11)
+    assert "cards" in user.read("incident", id=2)
+    if "model" in fault:
+        drifting.settings["models"] = [fault["model"]]
+    else:
+        cards |= fault
+    project, error = Project(drifting.path), "The config has errors: psi.yaml"
+
+    for page in ("", "factors", "runs", "incidents"):
+        assert user.read(page).count(error) == 1
+    assert "loans · 2026-01-12" in user.read()
+    assert 'psi_monitor_healthy{monitor="cards"} 0.0' in user.get("metrics").text
+    assert user.get("healthz").status_code == 200
+    for refused in (user.get("incident?id=2"), user.get("factors?monitor=cards")):
+        assert (refused.status_code, error in words_of(refused)) == (400, True)
+
+    assert user.act(1, "acknowledged").status_code == 303
+    assert "Acknowledged" in user.read("incident", id=1)
+    # A silence of everything would miss the broken monitor.
+    with pytest.raises(InputError, match=r"psi\.yaml"):
+        project.silence(duration="7d", reason="a migration")
+
+
 def test_a_slow_list_does_not_wait_and_says_that_it_is_outdated(drifting, user, monkeypatch):
     banner, may_judge, read_overview = "these figures are from before that", Event(), site_module.read_overview
     assert banner not in user.read()

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from psi_core.config.project import Monitor
+from psi_core.grouping import group_by
 from psi_core.history.baselines import Versions
 from psi_core.history.database import History
-from psi_core.history.incidents import IncidentSummary, incident_of, read_incidents
+from psi_core.history.incidents import incident_of, read_incidents
 from psi_core.history.periods import read_monitor, read_periods
 from psi_core.history.results import Selection, read_results
 from psi_core.runs.accounts import account_for, first_rechecked
@@ -28,9 +29,7 @@ def judged(history: History, monitor: Monitor, selection: Selection, lowest: Sev
 def with_incidents(
     history: History, monitor: Monitor, judgements: Iterable[Judged], now: datetime
 ) -> Iterator[StoredEntry]:
-    by_factor: dict[str | None, list[IncidentSummary]] = {}
-    for incident in read_incidents(history, monitor, now, closed_since=date.min):
-        by_factor.setdefault(incident.factor, []).append(incident)
+    by_factor = group_by(read_incidents(history, monitor, now, closed_since=date.min), lambda i: i.factor)
     records = read_periods(history, monitor)
     rechecked_from = first_rechecked(monitor, read_monitor(history, monitor.name).alert_cursor)
     for judgement in judgements:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
 
 from psi_core.baselines.points import points_by_model
-from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError, did_you_mean
 from psi_core.explain import Explanation, explain, explain_window
@@ -57,7 +56,7 @@ def explain_factor(
         # An older result must not pass for the present state of a factor that now fails.
         failure = _latest_failure(history, monitor, factor) if monitor.watches(factor) else None
         period = max(last, failure[0]) if failure else last
-        window = Window(period, monitor.calendar.shift(period, 1) - DAY)
+        window = Window.of_period(monitor.calendar, period)
     periods = window.periods(monitor.calendar)
     try:
         if len(periods) == 1 and not against and segment == TOTAL:
@@ -175,7 +174,7 @@ def outcomes(
         for j in judge_cohorts(monitor, read_outcomes(history, monitor, segments=segments))
         if name in (None, j.result.outcome.name)
         and j.result.cohort <= last
-        and first < j.result.outcome.cohort_of(j.result.cohort)[1]
+        and first <= j.result.outcome.last_day_of_cohort(j.result.cohort)
     ]
 
 

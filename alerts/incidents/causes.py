@@ -8,6 +8,7 @@ from alerts.message import Notice
 from psi_core.config.project import Monitor
 from psi_core.explain import Explanation, explain, why
 from psi_core.explain.shared_causes import feed_cause, shared_causes
+from psi_core.grouping import group_by
 from psi_core.history.database import History
 from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.outcomes.estimates import estimates
@@ -61,11 +62,11 @@ def with_causes(tracker: Tracker, history: History, notices: Sequence[Notice]) -
 
 def _explained(monitor: Monitor, history: History, judgements: Sequence[Judged]) -> list[Explanation]:
     segments: dict[tuple[date, str], list[StoredResult]] = {}
-    for period in {j.result.period for j in judgements} if monitor.config.segments else ():
-        factors = [j.result.factor for j in judgements if j.result.period == period]
-        selection = Selection.of(monitor, start=period, end=period, factors=factors, comparisons=[BASELINE])
-        for result in read_results(history, selection):
-            segments.setdefault((period, result.factor), []).append(result)
+    if monitor.config.segments:
+        for period, own in group_by(judgements, lambda j: j.result.period).items():
+            factors = [j.result.factor for j in own]
+            selection = Selection.of(monitor, start=period, end=period, factors=factors, comparisons=[BASELINE])
+            segments |= group_by(read_results(history, selection), lambda result: (result.period, result.factor))
     return [
         explain(monitor, history, j, segments=segments.get((j.result.period, j.result.factor), []), look_back=False)
         for j in judgements

@@ -8,6 +8,7 @@ from alerts.message import Approval, BinMove, Event, Finding, Notice, Rates
 from psi_core.config.own_factors import OWNED
 from psi_core.config.project import Monitor
 from psi_core.explain.usual import usual_range
+from psi_core.grouping import group_by
 from psi_core.history.incidents import SharedCause
 from psi_core.redaction import without_cells
 from psi_core.stats.result import BinResult
@@ -108,17 +109,19 @@ def grouped(notices: Iterable[Notice]) -> list[Notice]:
 
 def _without_repeats(notices: Iterable[Notice]) -> list[Notice]:
     """An input that several models monitor apart is reported once, if the same happens to it for all of them."""
-    alike: dict[Hashable, list[Notice]] = {}
-    for n in notices:
+
+    def happening(n: Notice) -> Hashable:
         column = (n.factor or "").rpartition(OWNED)[2] if n.factor and not n.is_score else n.incident
-        alike.setdefault((n.monitor, column, n.kind, n.outcome, n.event, n.period, str(n.segment)), []).append(n)
-    return [
-        max(group, key=lambda n: (level(n.severity), OWNED not in (n.factor or ""))).model_copy(update=_whose(group))
-        for group in alike.values()
-    ]
+        return n.monitor, column, n.kind, n.outcome, n.event, n.period, str(n.segment)
+
+    def as_one(group: list[Notice]) -> Notice:
+        worst = max(group, key=lambda n: (level(n.severity), OWNED not in (n.factor or "")))
+        return worst.model_copy(update=_models_and_owners(group))
+
+    return list(map(as_one, group_by(notices, happening).values()))
 
 
-def _whose(group: list[Notice]) -> dict[str, tuple[str, ...]]:
+def _models_and_owners(group: list[Notice]) -> dict[str, tuple[str, ...]]:
     return {
         "models": tuple(dict.fromkeys(model for notice in group for model in notice.models)),
         "owners": tuple(dict.fromkeys(owner for notice in group for owner in notice.owners)),
@@ -143,7 +146,7 @@ def _as_one(group: list[Notice]) -> Notice:
             "factors": tuple(notice.factor for notice in group),
             "findings": tuple(shown),
             "jumps": tuple(jump for jump in first.jumps if cause.kind != "feed" or jump.check == cause.name),
-            **_whose(group),
+            **_models_and_owners(group),
             "approval": next((notice.approval for notice in group if notice.approval), None),
             "decisions": next((notice.decisions for notice in group if notice.decisions), None),
             "bins": (),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from alerts.incidents.lifecycle import close
 from alerts.incidents.observations import Observation, Signal
 from alerts.incidents.tracker import Tracker
+from psi_core.grouping import group_by
 from psi_core.history.database import History
 from psi_core.history.incidents import Subject
 from psi_core.outcomes.figures import read_outcomes
@@ -41,9 +42,8 @@ def follow_outcomes(tracker: Tracker, history: History, run: "MonitorRun") -> No
 
 def follow_cohorts(tracker: Tracker, judgements: Sequence[OutcomeJudgement]) -> None:
     """The judgements are all of one outcome."""
-    series: dict[Subject, list[Observation]] = {}
-    for seen in (_observation(j, reading) for j in judgements for reading in j.readings):
-        series.setdefault(seen.subject, []).append(seen)
+    observations = [_observation(j, reading) for j in judgements for reading in j.readings]
+    series = group_by(observations, lambda seen: seen.subject)
     if not series:
         return
     latest, outcome = max(cohorts[-1].period for cohorts in series.values()), judgements[0].result.outcome.name
@@ -66,13 +66,15 @@ def follow_cohorts(tracker: Tracker, judgements: Sequence[OutcomeJudgement]) -> 
             tracker.observe(seen)
     # Such as a factor that its new baseline shows to be unimportant.
     for subject, incident in list(tracker.latest.items()):
-        if (
-            subject.outcome == outcome
-            and subject.topic != "outcome_failed"
-            and subject not in series
-            and incident.is_open
-        ):
+        is_of_a_check = subject.outcome == outcome and subject.topic != "outcome_failed"
+        if is_of_a_check and incident.is_open and subject not in series:
             tracker.record(*close(incident, "retired"))
+
+
+def _signal(reading: Reading) -> Signal:
+    if reading.problem:
+        return "breach"
+    return "calm" if reading.is_calm else "unclear"
 
 
 def _observation(judgement: OutcomeJudgement, reading: Reading) -> Observation:
@@ -82,7 +84,7 @@ def _observation(judgement: OutcomeJudgement, reading: Reading) -> Observation:
     return Observation(
         subject=Subject(reading.check, factor, outcome=result.outcome.name),
         period=result.cohort,
-        signal="breach" if reading.problem else "calm" if reading.is_calm else "unclear",
+        signal=_signal(reading),
         severity=reading.severity,
         rows=result.counts.known,
         version=result.version.version,

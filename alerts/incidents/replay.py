@@ -14,7 +14,6 @@ from alerts.incidents.outcomes import follow_cohorts
 from alerts.incidents.tracker import Tracker
 from alerts.message import Notice
 from psi_core.config.monitor import MonitorConfig
-from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
 from psi_core.errors import InputError, require_in_order
 from psi_core.history.database import History
@@ -48,7 +47,7 @@ def replay(monitor: Monitor, history: History, start: date | None, end: date | N
 
 def _ripe_on(judgement: OutcomeJudgement) -> date:
     outcome = judgement.result.outcome
-    return outcome.ripe_on(outcome.cohort_of(judgement.result.cohort)[1] - DAY)
+    return outcome.ripe_on(outcome.last_day_of_cohort(judgement.result.cohort))
 
 
 def with_settings(config: MonitorConfig, thresholds: Mapping[str, Any], policy: Mapping[str, Any]) -> MonitorConfig:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import NamedTuple
 
 import tenacity
 
@@ -15,6 +15,7 @@ from alerts.rendering import Templates
 from alerts.settings import AlertConfig
 from psi_core.errors import HistoryError
 from psi_core.failures import Failure
+from psi_core.grouping import group_by
 from psi_core.history import alerting
 from psi_core.history.alerting import QueuedMessage
 from psi_core.history.database import History
@@ -39,13 +40,19 @@ class Clock:
         return datetime.fromtimestamp(self.seconds(), UTC)
 
 
+class _Pace(NamedTuple):
+    """A receiver's latest sends, and the end of any pause that it asked for. All processes on a history share it."""
+
+    sends: Sequence[float] = ()
+    blocked_until: float = 0
+
+
 def deliver(config: AlertConfig, history: History, clock: Clock = Clock()) -> list[Failure]:
     """Receivers are served side by side, so that a dead one holds up no other."""
     with history.lock(alerting.OUTBOX_LOCK):
-        queues: dict[str, list[QueuedMessage]] = {}
-        for message in alerting.unsent_messages(history, monitors_of_others(history, config)):
-            if message.channel in config.channels:
-                queues.setdefault(config.channels[message.channel].endpoint, []).append(message)
+        unsent = alerting.unsent_messages(history, monitors_of_others(history, config))
+        sendable = [message for message in unsent if message.channel in config.channels]
+        queues = group_by(sendable, lambda message: config.channels[message.channel].endpoint)
         sender = _Sender(config, history, Templates(config.templates), clock)
         with ThreadPoolExecutor(max(len(queues), 1)) as pool:
             return [failure for failures in pool.map(sender.send_queue, queues.values()) for failure in failures]
@@ -92,7 +99,8 @@ class _Sender:
                     self.history, message.id, attempts=attempts, error=describe(error), remaining=owed, status=status
                 )
                 if error.retry_after:
-                    self._pace(channel, blocked_until=self.clock.seconds() + min(error.retry_after, _LONGEST_BLOCK))
+                    until = self.clock.seconds() + min(error.retry_after, _LONGEST_BLOCK)
+                    self._write_pace(channel, self._read_pace(channel)._replace(blocked_until=until))
                 raise
             alerting.update_message(
                 self.history, message.id, attempts=attempts, error=None, status="sent", sent_at=self.clock.now()
@@ -108,23 +116,23 @@ class _Sender:
         )(attempt)
 
     def _await_turn(self, channel: Channel) -> None:
-        """The pace is kept in the history, so every monitor and process shares it."""
-        pace = self._pace(channel)
+        pace = self._read_pace(channel)
         count, seconds = channel.rate_limit or (1, 0)
-        sends = pace.get("sends", [])
-        free_at = max(pace.get("blocked_until", 0), sends[-count] + seconds if len(sends) >= count else 0)
+        free_at = pace.blocked_until
+        if len(pace.sends) >= count:
+            free_at = max(free_at, pace.sends[-count] + seconds)
         wait = free_at - self.clock.seconds()
         if wait > _LONGEST_WAIT:
             raise DeliveryError(f"It takes no message for another {wait:.0f} s.", retryable=True, retry_after=wait)
         self.clock.sleep(max(wait, 0))
         if channel.rate_limit:
-            self._pace(channel, sends=[*sends, self.clock.seconds()][-count:])
+            self._write_pace(channel, pace._replace(sends=[*pace.sends, self.clock.seconds()][-count:]))
 
-    def _pace(self, channel: Channel, **changes: Any) -> dict[str, Any]:
-        pace: dict[str, Any] = (alerting.read_mark(self.history, f"pace {channel.endpoint}") or {}) | changes
-        if changes:
-            alerting.write_mark(self.history, f"pace {channel.endpoint}", pace)
-        return pace
+    def _read_pace(self, channel: Channel) -> _Pace:
+        return _Pace(**alerting.read_mark(self.history, f"pace {channel.endpoint}") or {})
+
+    def _write_pace(self, channel: Channel, pace: _Pace) -> None:
+        alerting.write_mark(self.history, f"pace {channel.endpoint}", pace._asdict())
 
 
 def _supersedes(later: QueuedMessage, message: QueuedMessage) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from psi_core.config.periods import DAY, Days
+from psi_core.config.periods import DAY, Days, month_start, quarter_start
 from psi_core.config.strict import LocalPath, Strict
 from psi_core.config.values import Duration, Name, between
 from psi_core.stats.numbers import category_name
@@ -68,10 +68,12 @@ class OutcomeConfig(Strict):
         if self.cohort == "week":
             monday = day - day.weekday() * DAY
             return monday, monday + 7 * DAY
-        months = 3 if self.cohort == "quarter" else 1
-        first = (day.month - 1) // months * months
-        years, after = divmod(first + months, 12)
-        return date(day.year, first + 1, 1), date(day.year + years, after + 1, 1)
+        if self.cohort == "quarter":
+            return quarter_start(day), month_start(quarter_start(day), 3)
+        return month_start(day), month_start(day, 1)
+
+    def last_day_of_cohort(self, day: date) -> date:
+        return self.cohort_of(day)[1] - DAY
 
     def ripe_on(self, last_day: date) -> date:
         """The first day on which the outcomes of rows up to this day are final."""

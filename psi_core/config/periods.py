@@ -29,6 +29,15 @@ def parse_day(value: object) -> date:
     raise InputError(f"'{value}' is not a date. Write it like 2026-01-31.")
 
 
+def month_start(day: date, months_later: int = 0) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months_later, 12)
+    return date(year, month + 1, 1)
+
+
+def quarter_start(day: date) -> date:
+    return month_start(day, -((day.month - 1) % 3))
+
+
 @dataclass(frozen=True)
 class Calendar:
     length: PeriodLength
@@ -41,12 +50,14 @@ class Calendar:
 
     def shift(self, period: date, periods: int) -> date:
         if self.length == "month":
-            year, month = divmod(period.year * 12 + period.month - 1 + periods, 12)
-            return date(year, month + 1, 1)
+            return month_start(period, periods)
         return period + periods * (7 if self.length == "week" else 1) * DAY
 
     def days(self, period: date) -> Days:
         return period, self.shift(period, 1)
+
+    def last_day(self, period: date) -> date:
+        return self.shift(period, 1) - DAY
 
     def between(self, start: date, end: date) -> list[date]:
         """Every period that holds a day from `start` to `end`, both included."""

@@ -16,7 +16,7 @@ from psi_core.config.days_off import DaysOff, Holidays, HolidaysConfig
 from psi_core.config.models import DecisionConfig, ModelConfig
 from psi_core.config.monitor import MonitorConfig
 from psi_core.config.own_factors import narrowed_config, originals, own_name, with_own_names
-from psi_core.config.periods import DAY, Calendar
+from psi_core.config.periods import Calendar
 from psi_core.config.strict import LocalPath, Strict
 from psi_core.config.values import DatabaseUrl, Zone
 from psi_core.errors import InputError, did_you_mean
@@ -98,7 +98,7 @@ class Monitor:
 
     def cutoff(self, score: str, period: date) -> Cutoff | None:
         """The one in force on the period's last day."""
-        day = self.calendar.shift(self.calendar.period_of(period), 1) - DAY
+        day = self.calendar.last_day(self.calendar.period_of(period))
         return next(filter(None, (model.cutoff_on(day) for model in self.models if model.score == score)), None)
 
     def decision(self, score: str) -> DecisionConfig | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from psi_core.grouping import group_by
 from psi_core.history import tables
 from psi_core.history.batches import MAX_NAMES_IN_SQL
 from psi_core.history.database import History
@@ -58,9 +59,7 @@ Versions = dict[str, list[BaselineVersion]]
 
 def made_together(versions: Iterable[BaselineVersion]) -> list[list[BaselineVersion]]:
     """In groups that one fit or import made, oldest first."""
-    made: dict[tuple[Any, ...], list[BaselineVersion]] = {}
-    for v in versions:
-        made.setdefault((v.created_at, v.version, v.origin, str(v.sample), v.reason, v.counts.rows), []).append(v)
+    made = group_by(versions, lambda v: (v.created_at, v.version, v.origin, str(v.sample), v.reason, v.counts.rows))
     return [made[key] for key in sorted(made)]
 
 

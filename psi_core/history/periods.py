@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -35,6 +36,11 @@ class PeriodRecord:
     """What alerting made of it. `waiting`: it had no rows, or too few, so its factors have not been judged."""
     heard: Heard | None = None
     """The breaches that alerting has dealt with. None until it has recorded them, which 0.1.0 did not."""
+
+    @cached_property
+    def failed_factors(self) -> dict[str, Text]:
+        """With the reason of each."""
+        return {failure.name: failure.reason for failure in self.failures if failure.scope == "factor"}
 
     @property
     def breaches(self) -> dict[Subject, Severity]:

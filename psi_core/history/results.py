@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from psi_core.config.project import Monitor
 from psi_core.history.approvals import read_approvals
 from psi_core.history.baselines import BaselineVersion, Versions, read_baselines
-from psi_core.history.batches import MAX_NAMES_IN_SQL
+from psi_core.history.batches import MAX_NAMES_IN_SQL, in_batches
 from psi_core.history.database import History
 from psi_core.history.scored import HALF_ROW
 from psi_core.history.tables import result_periods, result_series
@@ -126,7 +126,7 @@ class Selection:
         return rows
 
     def in_parts(self, history: History, size: int) -> list[Self]:
-        """Runs of periods, in order, that each hold about this many results at most, or else one period."""
+        """Consecutive ranges of periods. Each holds at most about this many results, or else one period."""
         periods, series = result_periods.c, result_series.c
         in_range = periods.period_start.between(self.start or date.min, self.end or date.max)
         query = sa.select(periods.period_start).where(periods.monitor == self.monitor, in_range)
@@ -134,9 +134,8 @@ class Selection:
         sizes = sa.select(series.factor, sa.func.count()).where(series.monitor == self.monitor).group_by(series.factor)
         by_factor = history.read(sizes if self.segments else sizes.where(series.segment_column == ""))
         in_a_period = sum(number for factor, number in by_factor if self.factors is None or factor in self.factors)
-        step = max(size // max(in_a_period, 1), 1)
-        runs = [starts[first : first + step] for first in range(0, len(starts), step)]
-        return [replace(self, start=run[0], end=run[-1]) for run in runs]
+        parts = in_batches(starts, max(size // max(in_a_period, 1), 1))
+        return [replace(self, start=part[0], end=part[-1]) for part in parts]
 
     def _conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         yield table.c.monitor == self.monitor

@@ -10,6 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 from pydantic_core import from_json
 
+from psi_core.grouping import group_by
 from psi_core.history.baselines import BaselineVersion
 from psi_core.history.batches import in_batches
 from psi_core.history.database import History
@@ -27,10 +28,7 @@ _WHOLE = {"factor": "", "version": 0}
 
 def _by_version_number(versions: Sequence[BaselineVersion]) -> Iterator[tuple[BaselineVersion, list[str]]]:
     """The first version and the factors of batches that share a version number. All are of one monitor."""
-    alike: dict[tuple[int, str], list[BaselineVersion]] = {}
-    for version in versions:
-        alike.setdefault((version.version, version.period_length), []).append(version)
-    for group in alike.values():
+    for group in group_by(versions, lambda version: (version.version, version.period_length)).values():
         for factors in in_batches([version.factor for version in group]):
             yield group[0], factors
 

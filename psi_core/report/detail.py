@@ -50,10 +50,9 @@ def series_data(
         "stretches": [_stretch_data(scope, stretch, language) for stretch in series],
         "incidents": [span for span in spans if span["last"] >= 0],
         "failures": {
-            columns.index(scope.column_of(period)): worded(failure.reason, language)
+            columns.index(scope.column_of(period)): worded(record.failed_factors[factor], language)
             for period, record in scope.records.items()
-            for failure in record.failures
-            if (failure.scope, failure.name) == ("factor", factor)
+            if factor in record.failed_factors
         },
     }
 

@@ -14,7 +14,7 @@ from psi_core.report.outcomes import cohorts_in
 from psi_core.report.output import replacing
 from psi_core.report.scope import Rollup, Scope, known_language, read_scopes
 from psi_core.report.series import read_series, stretches
-from psi_core.report.workbook import check_size, write_workbook
+from psi_core.report.workbook import require_room, write_workbook
 from psi_core.verdicts.judge import Judge
 from psi_core.wording import Language
 
@@ -43,15 +43,10 @@ def write_export(
         if suffix == ".csv":
             _write_csv(draft, _results(scopes, history, segments))
         else:
-            check_size(_results(scopes, history, segments))
+            require_room(len(result.counts) for result in _results(scopes, history, segments))
             cohorts = [j for scope in scopes for j in cohorts_in(scope, history, segments=segments)]
-            write_workbook(
-                draft,
-                scopes,
-                _results(scopes, history, segments),
-                cohorts,
-                known_language(language or project.language),
-            )
+            language = known_language(language or project.language)
+            write_workbook(draft, scopes, _results(scopes, history, segments), cohorts, language)
 
 
 def _results(scopes: Sequence[Scope], history: History, segments: bool) -> Iterator[Scored]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, NamedTuple
 
 from psi_core.explain import Explanation, explain, sentences
 from psi_core.history.baselines import Versions
@@ -87,6 +87,14 @@ class Factor:
         return drift.onset if drift and drift.shape and drift.shape.shape != "standing" else self.failed_since
 
 
+class _Gap(NamedTuple):
+    """What one column shows for the factors that have no result in it."""
+
+    state: State
+    failures: dict[str, Text]
+    """By factor, for those that failed."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class FactorReader:
     scope: Scope
@@ -98,7 +106,7 @@ class FactorReader:
 
     @property
     def _names(self) -> list[str]:
-        return sorted({*self.versions, *(name for _, failed in self._gaps.values() for name in failed)})
+        return sorted({*self.versions, *(name for gap in self._gaps.values() for name in gap.failures)})
 
     def _latest(self, names: Sequence[str], *, segments: bool) -> Iterator[tuple[str, BySegment]]:
         periods = self.scope.columns[self.scope.latest_column]
@@ -129,7 +137,9 @@ class FactorReader:
 
     def _factor(self, name: str, shown: Mapping[Segment, Entry], now: BySegment, *, look_back: bool) -> Factor:
         scope, whole = self.scope, shown.get(TOTAL)
-        failure = self._gaps[scope.latest_column][1].get(name) if name in self._failing else None
+        gap = self._gaps[scope.latest_column]
+        failure = gap.failures.get(name) if name in self._failing else None
+        state = state_of(whole.deciding) if whole else gap.state
         explanation = None
         if whole and not failure:
             explanation = explain(
@@ -146,7 +156,7 @@ class FactorReader:
             )
         return Factor(
             name=name,
-            state="failed" if failure else state_of(whole.deciding) if whole else self._gaps[scope.latest_column][0],
+            state="failed" if failure else state,
             explanation=explanation,
             latest=now[TOTAL][-1] if explanation else None,
             failure=failure,
@@ -156,7 +166,7 @@ class FactorReader:
     def _with_row(self, name: str, entries: Sequence[Entry], now: BySegment, language: Language) -> tuple[Factor, Row]:
         series, shown = stretches(self.scope, self.judge, entries), self._shown(now)
         cells: dict[date, tuple[State, float | None]] = {
-            column: ("failed" if name in failed else state, None) for column, (state, failed) in self._gaps.items()
+            column: ("failed" if name in gap.failures else gap.state, None) for column, gap in self._gaps.items()
         }
         for stretch in series:
             for entry, state in zip(stretch.entries, stretch.states, strict=True):
@@ -184,17 +194,16 @@ class FactorReader:
         since: dict[str, date] = {}
         for record in self.scope.records.values():
             if record.row_count:
-                names = [failure.name for failure in record.failures if failure.scope == "factor"]
-                since = {name: since.get(name, record.period_start) for name in names}
+                since = {name: since.get(name, record.period_start) for name in record.failed_factors}
         return since
 
     @cached_property
-    def _gaps(self) -> dict[date, tuple[State, dict[str, Text]]]:
-        """For each column, the state of a factor that has no result there, and why factors failed."""
-        gaps: dict[date, tuple[State, dict[str, Text]]] = {}
+    def _gaps(self) -> dict[date, _Gap]:
+        """By column."""
+        gaps: dict[date, _Gap] = {}
         for column in self.scope.columns:
             records = self.scope.counted(column)
             filled = [record for record in records if record.row_count]
-            failed = {f.name: f.reason for record in filled for f in record.failures if f.scope == "factor"}
-            gaps[column] = "no_data" if records and not filled else "uncounted", failed
+            failed = {name: reason for record in filled for name, reason in record.failed_factors.items()}
+            gaps[column] = _Gap("no_data" if records and not filled else "uncounted", failed)
         return gaps

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from psi_core.config.project import Monitor
+from psi_core.grouping import group_by
 from psi_core.stats.severity import Thresholds
 from psi_core.wording import Phrase, phrase
 
 
 def method_notes(monitors: Sequence[Monitor], epsilons: Iterable[float | None], *, rolled_up: bool) -> list[Phrase]:
     """`epsilons` are the empty-bin rules that the results were scored by."""
-    names: dict[tuple[tuple[str, Any], ...], list[str]] = {}
-    for monitor in monitors:
-        names.setdefault(tuple(_rule(monitor).items()), []).append(monitor.name)
-    rules = [phrase("report.method_rule", monitor=alike, **dict(rule)) for rule, alike in names.items()]
+    alike = group_by(monitors, lambda monitor: tuple(_rule(monitor).values())).values()
+    rules = [phrase("report.method_rule", monitor=[m.name for m in group], **_rule(group[0])) for group in alike]
     notes = [phrase("report.method_formula"), *rules, phrase("report.method_noise")]
     for epsilon in dict.fromkeys(epsilons):
         if epsilon:

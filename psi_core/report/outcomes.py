@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from psi_core.grouping import group_by
 from psi_core.history.database import History
 from psi_core.outcomes.figures import read_outcomes
 from psi_core.report.scope import Scope
@@ -39,19 +40,16 @@ class OutcomeTables:
 
 def outcome_tables(judgements: Sequence[OutcomeJudgement]) -> list[OutcomeTables]:
     tables = []
-    for name in dict.fromkeys(j.result.outcome.name for j in judgements):
-        own = [j for j in judgements if j.result.outcome.name == name]
+    for name, own in group_by(judgements, lambda j: j.result.outcome.name).items():
         # However long outcomes take, the unripe cohorts must not crowd out the mature ones.
-        ripe, unripe = (sorted({j.result.cohort for j in own if j.result.mature == state}) for state in (True, False))
+        ripe = sorted({j.result.cohort for j in own if j.result.mature})
+        unripe = sorted({j.result.cohort for j in own if not j.result.mature})
         cohorts = sorted({*ripe[-_COHORTS_SHOWN:], *unripe[-_COHORTS_SHOWN:]})
         series: dict[str, dict[date, OutcomeJudgement]] = {}
         for j in own:
             if j.result.cohort in cohorts:
                 series.setdefault(j.result.factor, {})[j.result.cohort] = j
         strength = {j.result.factor: j.result.baseline_iv or 0 for j in own}
-        tables.append(
-            OutcomeTables(
-                name, cohorts, ripe[-_COHORTS_SHOWN:], dict(sorted(series.items(), key=lambda item: -strength[item[0]]))
-            )
-        )
+        strongest_first = dict(sorted(series.items(), key=lambda item: -strength[item[0]]))
+        tables.append(OutcomeTables(name, cohorts, ripe[-_COHORTS_SHOWN:], strongest_first))
     return tables

@@ -1,6 +1,6 @@
 """Where a monitor stands: what needs attention, the models affected, its incidents and its baselines."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -10,6 +10,7 @@ from typing import Self
 from psi_core.config.models import ModelConfig
 from psi_core.explain.shared_causes import shared_causes
 from psi_core.failures import Failure
+from psi_core.grouping import group_by
 from psi_core.history.baselines import BaselineVersion, made_together, read_baselines
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentSummary, SharedCause, read_incidents
@@ -159,19 +160,16 @@ class Overview:
     @cached_property
     def models(self) -> list[Model]:
         by_name = {factor.name: factor for factor in self.factors}
-        return [
-            Model(model, by_name.get(model.score), [f for f in self.factors if f.name in inputs])
-            for model in self.scope.monitor.models
-            for inputs in [set(self.scope.monitor.inputs_of(model))]
-        ]
+        monitor, models = self.scope.monitor, []
+        for model in monitor.models:
+            inputs = set(monitor.inputs_of(model))
+            models.append(Model(model, by_name.get(model.score), [f for f in self.factors if f.name in inputs]))
+        return models
 
 
 def _problems(overview: Overview, factors: Sequence[Factor]) -> list[Problem]:
     """Those that failed alike, or share a cause, are one problem."""
-    failed: dict[Text, list[Factor]] = {}
-    for factor in factors:
-        if factor.failure:
-            failed.setdefault(factor.failure, []).append(factor)
+    failed = group_by((factor for factor in factors if factor.failure), lambda factor: factor.failure)
     counted = [factor for factor in factors if not factor.failure]
     # An incident has its cause already. Without one, as after a backfill, it is worked out as alerting would.
     unseen = [f.explanation for f in counted if f.explanation and not f.incidents]
@@ -183,20 +181,15 @@ def _problems(overview: Overview, factors: Sequence[Factor]) -> list[Problem]:
 
 
 def _by_factor(incidents: Iterable[IncidentSummary]) -> dict[str | None, list[IncidentSummary]]:
-    found: dict[str | None, list[IncidentSummary]] = {}
-    for incident in incidents:
-        if not incident.outcome:
-            found.setdefault(incident.factor, []).append(incident)
-    return found
+    return group_by((incident for incident in incidents if not incident.outcome), lambda incident: incident.factor)
 
 
 def read_overview(scope: Scope, history: History, now: datetime, *, rows_in: Language | None = None) -> Overview:
     """With the heat map's rows in a language, or else from the latest period alone, which is much quicker."""
     monitor = scope.monitor
     judge = Judge(monitor, history, scope.start if rows_in else scope.latest.period_start)
-    versions, cohorts, by_factor = read_baselines(history, monitor.name), cohorts_in(scope, history), defaultdict(list)
-    for judgement in cohorts:
-        by_factor[judgement.result.factor].append(judgement)
+    versions, cohorts = read_baselines(history, monitor.name), cohorts_in(scope, history)
+    by_factor = group_by(cohorts, lambda judgement: judgement.result.factor)
     incidents = _by_factor(read_incidents(history, monitor, now, closed_since=scope.start))
     reader = FactorReader(scope=scope, judge=judge, incidents=incidents, versions=versions, cohorts=by_factor)
     over_time = list(reader.over_time(rows_in)) if rows_in else []

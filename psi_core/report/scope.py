@@ -6,9 +6,9 @@ from datetime import date
 from functools import cached_property
 from typing import Literal, get_args
 
-from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor, ProjectConfig
 from psi_core.errors import InputError, require_in_order
+from psi_core.grouping import group_by
 from psi_core.history.database import History
 from psi_core.history.periods import PeriodRecord, read_periods
 from psi_core.windows.window import Window, middle_of
@@ -46,10 +46,7 @@ class Scope:
     @cached_property
     def columns(self) -> dict[date, list[date]]:
         """Each column of the time axis with its periods, counted or not."""
-        columns: dict[date, list[date]] = {}
-        for period in self.monitor.calendar.between(self.start, self.end):
-            columns.setdefault(self.column_of(period), []).append(period)
-        return columns
+        return group_by(self.monitor.calendar.between(self.start, self.end), self.column_of)
 
     def counted(self, column: date) -> list[PeriodRecord]:
         return [self.records[period] for period in self.columns[column] if period in self.records]
@@ -83,7 +80,7 @@ class Scope:
         return f"{column:%Y-%m}" if self.length == "month" else column.isoformat()
 
     def last_day(self, period: date) -> date:
-        return self.monitor.calendar.shift(period, 1) - DAY
+        return self.monitor.calendar.last_day(period)
 
 
 def _window(day: date, rollup: Rollup | None) -> Window:
@@ -114,11 +111,10 @@ def read_scopes(
     if rollup not in (None, *get_args(Rollup)):
         raise InputError(f"Periods can be rolled up by {' or '.join(get_args(Rollup))}, not by '{rollup}'.")
     stored = [(monitor, read_periods(history, monitor)) for monitor in project.select(name)]
-    scopes = [
-        Scope(monitor, rollup, {period: records[period] for period in periods}, end)
-        for monitor, records in stored
-        if (periods := _chosen(monitor, list(records), start, end, rollup))
-    ]
+    scopes = []
+    for monitor, records in stored:
+        if periods := _chosen(monitor, list(records), start, end, rollup):
+            scopes.append(Scope(monitor, rollup, {period: records[period] for period in periods}, until=end))
     if scopes:
         return scopes
     if held := [period for _, records in stored for period in records]:

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from psi_core.grouping import group_by
+from psi_core.history.batches import in_batches
 from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.report.scope import Scope
 from psi_core.stats.comparisons import BASELINE
@@ -92,11 +94,16 @@ def read_series(
     scope: Scope, judge: Judge, factors: Sequence[str], periods: Sequence[date], *, segments: bool
 ) -> Iterator[tuple[str, dict[Segment, list[Entry]]]]:
     """Each of these factors in turn, with an entry for each period from the first of those given to the last."""
-    # One factor's totals come straight from an index. Segments take a scan of the periods, so factors share it.
-    step = _FACTORS_A_SCAN if segments else 1 if len(periods) > 1 else max(len(factors), 1)
+    if segments:
+        # Segments take a scan of the periods, so factors share it.
+        at_a_time = _FACTORS_A_SCAN
+    elif len(periods) > 1:
+        # One factor's totals come straight from an index.
+        at_a_time = 1
+    else:
+        at_a_time = max(len(factors), 1)
     whole = Selection.of(scope.monitor, start=periods[0], end=periods[-1], comparisons=judge.comparisons)
-    for start in range(0, len(factors), step):
-        names = factors[start : start + step]
+    for names in in_batches(factors, at_a_time):
         found: dict[str, dict[Segment, list[Entry]]] = {name: {} for name in names}
         selection = replace(whole, factors=names, segments=segments, all_versions=bool(scope.rollup))
         results = read_results(judge.history, selection)
@@ -128,9 +135,7 @@ def stretches(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Stre
 
 
 def _rolled_up(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Entry]:
-    columns: dict[date, list[StoredResult]] = {}
-    for entry in entries:
-        columns.setdefault(scope.column_of(entry.result.period), []).append(entry.result)
+    columns = group_by((entry.result for entry in entries), lambda result: scope.column_of(result.period))
     calendar = scope.monitor.calendar
     sums = [r for column, parts in columns.items() for r in by_version(parts, scope.window_of(column), calendar)]
     return [Entry(j, j, list(j.result.coverage.periods)) for j in judge_windows(judge, sums)]

@@ -26,10 +26,6 @@ _COLOURED = ("stable", "below_threshold", "drift", "feed_fault")
 _WIDE = {"monitor": 18, "factor": 28, "label": 22, "lower": 22, "upper": 22, "failures": 80, "notes": 140}
 
 
-def check_size(results: Iterable[Scored]) -> None:
-    require_room(len(result.counts) for result in results)
-
-
 def require_room(sizes: Iterable[int]) -> None:
     if any(lines >= MAX_SHEET_ROWS for lines in accumulate(sizes)):
         raise InputError(
@@ -129,14 +125,8 @@ def write_workbook(
                 row = [found.get(column) for column in columns]
                 fills = [r and styles[r.severity if r.verdict in _COLOURED else "muted"] for r in row]
                 matrix.add([monitor, factor, version, *(r and r.psi for r in row)], [None, None, None, *fills])
-        for sheet in (
-            matrix,
-            lines,
-            counts,
-            bins,
-            _periods(book, scopes, language),
-            *_outcomes(book, cohorts, language),
-        ):
+        periods, outcomes = _periods(book, scopes, language), _outcomes(book, cohorts, language)
+        for sheet in (matrix, lines, counts, bins, periods, *outcomes):
             sheet.add_filter()
         notes, wrapped = _Sheet(book, language, "Notes", ["notes"]), book.add_format({"text_wrap": True})
         for note in _NOTES:

@@ -13,6 +13,7 @@ from psi_core.config.project import Monitor
 from psi_core.failures import Failure
 from psi_core.hashing import short_hash
 from psi_core.history.baselines import BaselineVersion
+from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.periods import (
     PeriodRecord,
@@ -60,7 +61,9 @@ class Counter:
         stored = read_periods(self.history, self.monitor, every[0], every[-1])
         known = {period: stored[period] for period in every if period in stored}
         row_counts = read_row_counts(self.history, self.monitor)
-        outdated = periods_to_recount(self.source, self.request, plan, known, self._settings_hash, row_counts)
+        outdated = periods_to_recount(
+            self.source, self.request, plan, stored=known, settings_of=self._settings_hash, row_counts=row_counts
+        )
         forget_expired(self.history, self.monitor, self.now)
         wanted = [period for period in every if period not in stored or period in outdated]
         if self.request.notify:
@@ -98,9 +101,8 @@ class Counter:
         results = sum(1 + sum(map(len, versions[-1].segments.values())) for versions in all_versions)
         size = max(1, min(PERIODS_A_QUERY, _RESULTS_A_COMMIT // max(results, 1)))
         changes = {v.effective_from for versions in all_versions for v in versions if v.effective_from}
-        for _, group in groupby(periods, key=lambda p: (sum(change <= p for change in changes), self._rules(p))):
-            alike = list(group)
-            yield from (alike[start : start + size] for start in range(0, len(alike), size))
+        for _, alike in groupby(periods, key=lambda p: (sum(change <= p for change in changes), self._rules(p))):
+            yield from in_batches(list(alike), size)
 
     def _count(
         self,

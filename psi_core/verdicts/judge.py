@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from psi_core.config.project import Monitor
+from psi_core.grouping import group_by
 from psi_core.history.baselines import BaselineVersion, Versions
 from psi_core.history.database import History
 from psi_core.history.periods import read_row_counts
@@ -108,8 +109,7 @@ class Judge:
 
     def _pooled(self, thin: Sequence[Judged]) -> list[Judged]:
         calendar, stored = self.monitor.calendar, {}
-        for number in {j.result.version.version for j in thin}:
-            alike = [j.result for j in thin if j.result.version.version == number]
+        for number, alike in group_by((j.result for j in thin), lambda result: result.version.version).items():
             versions, periods = {r.factor: r.version for r in alike}, [r.period for r in alike]
             start = calendar.shift(min(periods), -POOLED_PERIODS)
             stored[number] = read_totals(self.history, list(versions.values()), start, max(periods))
@@ -177,9 +177,7 @@ class Judge:
             )
 
     def _first_periods(self, segment: Segment, versions: Sequence[BaselineVersion]) -> dict[VersionKey, Timeline]:
-        by_start: dict[date | None, list[BaselineVersion]] = {}
-        for version in versions:
-            by_start.setdefault(first_counted(self.history, version), []).append(version)
+        by_start = group_by(versions, lambda version: first_counted(self.history, version))
         found: dict[VersionKey, Timeline] = {}
         for start, alike in by_start.items():
             if start:

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from psi_core.config.project import Monitor
+from psi_core.grouping import group_by
 from psi_core.outcomes.figures import CohortResult
 from psi_core.stats.measures import Measures
 from psi_core.stats.performance import OutcomeCounts, Ranking
@@ -151,10 +152,8 @@ def _gap(woe: np.ndarray, counts: OutcomeCounts) -> tuple[float, float]:
 
 def judge_cohorts(monitor: Monitor, results: Sequence[CohortResult]) -> list[OutcomeJudgement]:
     """Only totals are checked. `results` must hold every factor of the cohorts that they are of."""
-    cohorts: dict[object, list[CohortResult]] = {}
-    for result in results:
-        if result.segment == TOTAL and not _unjudged(result):
-            cohorts.setdefault((result.outcome.name, result.cohort), []).append(result)
+    checkable = [result for result in results if result.segment == TOTAL and not _unjudged(result)]
+    cohorts = group_by(checkable, lambda result: (result.outcome.name, result.cohort))
     readings: dict[int, list[Reading]] = {}
     for cohort in cohorts.values():
         for result, reading in _check_cohort(monitor, cohort):
@@ -196,10 +195,11 @@ def _check_cohort(monitor: Monitor, results: Sequence[CohortResult]) -> Iterator
     ivs = {factor: true_iv(baseline) for factor, baseline in baselines.items()}
     enough = [result for result in results if _has_enough(result.counts)]
 
-    scores = [(r, before, now) for r in enough if (before := baselines[r.factor].ranking) and (now := r.counts.ranking)]
-    for result, before, now in scores:
-        if min(before.bads, now.bads) >= _MIN_OUTCOMES:
-            baseline = baselines[result.factor]
+    scores = [result for result in enough if baselines[result.factor].ranking and result.counts.ranking]
+    for result in scores:
+        baseline = baselines[result.factor]
+        before, now = baseline.ranking, result.counts.ranking
+        if before and now and min(before.bads, now.bads) >= _MIN_OUTCOMES:
             by_mix = baseline.expected_auc(baseline.known_by_bin) - baseline.expected_auc(result.counts.known_by_bin)
             yield result, check_ranking(before, now, len(scores), by_mix)
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from psi_core.config.project import Monitor
+from psi_core.grouping import group_by
 from psi_core.history.baselines import read_baselines
 from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.results import Selection, StoredResult, read_results
-from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.verdict import Criteria, Judgement, judge
@@ -33,8 +33,8 @@ def read_window(
 ) -> list[StoredResult]:
     """Its periods' results against the baseline, on every version that they were counted on."""
     periods = window.periods(monitor.calendar)
-    chosen = {"factors": factors, "comparisons": [BASELINE], "segments": segments, "all_versions": True}
-    return read_results(history, Selection.of(monitor, start=periods[0], end=periods[-1], **chosen))
+    totals = Selection.totals(monitor, periods[0], periods[-1], factors)
+    return read_results(history, replace(totals, segments=segments, all_versions=True))
 
 
 def some_at_a_time(factors: Collection[str]) -> list[list[str]]:
@@ -69,10 +69,7 @@ def compare(
 
 
 def by_factor(results: Sequence[StoredResult]) -> dict[str, list[StoredResult]]:
-    found: dict[str, list[StoredResult]] = {}
-    for result in results:
-        found.setdefault(result.factor, []).append(result)
-    return found
+    return group_by(results, lambda result: result.factor)
 
 
 def why_not(

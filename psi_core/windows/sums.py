@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any
 
-from psi_core.config.periods import DAY, Calendar
+from psi_core.config.periods import Calendar
+from psi_core.grouping import group_by
 from psi_core.history.results import StoredResult
 from psi_core.stats.approvals import Approvals, Share, together
 from psi_core.stats.bins import Bin, Counts, total
@@ -36,7 +37,7 @@ class Coverage:
 
     @property
     def days(self) -> Window:
-        return Window(self.periods[0], self.calendar.shift(self.periods[-1], 1) - DAY)
+        return Window(self.periods[0], self.calendar.last_day(self.periods[-1]))
 
     @property
     def in_words(self) -> Phrase:
@@ -144,9 +145,7 @@ def against_baseline(results: Sequence[StoredResult], window: Window, calendar: 
 
 def by_version(results: Iterable[StoredResult], window: Window, calendar: Calendar) -> list[WindowResult]:
     """A sum for each factor, segment and baseline version, those that end latest last. No period may be there twice."""
-    groups: dict[tuple[str, Segment, int], list[StoredResult]] = {}
-    for r in results:
-        groups.setdefault((r.factor, r.segment, r.version.version), []).append(r)
+    groups = group_by(results, lambda r: (r.factor, r.segment, r.version.version))
     return [add_up(parts, window, calendar) for parts in sorted(groups.values(), key=lambda parts: parts[-1].period)]
 
 
@@ -187,10 +186,7 @@ def _by_bins(results: Sequence[StoredResult]) -> dict[tuple[Bin, ...], dict[Segm
     for bins, numbers in alike.items():
         own = [r for r in results if r.version.version in numbers]
         newest = dict(sorted((r.period, r.version.version) for r in own))
-        segments = found[bins] = {}
-        for r in own:
-            if r.version.version == newest[r.period]:
-                segments.setdefault(r.segment, []).append(r)
+        found[bins] = group_by((r for r in own if r.version.version == newest[r.period]), lambda r: r.segment)
     return found
 
 

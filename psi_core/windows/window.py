@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Self
 
-from psi_core.config.periods import DAY, Calendar, parse_day
+from psi_core.config.periods import DAY, Calendar, month_start, parse_day, quarter_start
 from psi_core.errors import InputError
 from psi_core.wording import phrase
 
@@ -21,11 +21,6 @@ def middle_of(calendar: Calendar, period: date) -> date:
     return period + _TO_THE_MIDDLE[calendar.length]
 
 
-def _month_start(day: date, later: int = 0) -> date:
-    year, month = divmod(day.year * 12 + day.month - 1 + later, 12)
-    return date(year, month + 1, 1)
-
-
 @dataclass(frozen=True, order=True)
 class Window:
     """From the first day to the last, both included."""
@@ -34,13 +29,17 @@ class Window:
     last: date
 
     @classmethod
+    def of_period(cls, calendar: Calendar, period: date) -> Self:
+        return cls(period, calendar.last_day(period))
+
+    @classmethod
     def month_of(cls, day: date) -> Self:
-        return cls(_month_start(day), _month_start(day, 1) - DAY)
+        return cls(month_start(day), month_start(day, 1) - DAY)
 
     @classmethod
     def quarter_of(cls, day: date) -> Self:
-        first = _month_start(day, -((day.month - 1) % 3))
-        return cls(first, _month_start(first, 3) - DAY)
+        first = quarter_start(day)
+        return cls(first, month_start(first, 3) - DAY)
 
     def __str__(self) -> str:
         if self.first == self.last:
@@ -56,7 +55,7 @@ class Window:
         """As many months as it has, or else as many days, that end where it begins."""
         if self.first.day == 1 and (self.last + DAY).day == 1:
             months = 12 * (self.last.year - self.first.year) + self.last.month - self.first.month + 1
-            return Window(_month_start(self.first, -months), self.first - DAY)
+            return Window(month_start(self.first, -months), self.first - DAY)
         return Window(self.first - (self.last - self.first) - DAY, self.first - DAY)
 
     def periods(self, calendar: Calendar) -> Sequence[date]:

@@ -1,9 +1,10 @@
 """What the console's lists show. Each function gives a template's values."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from psi_core.grouping import group_by
 from psi_core.history import alerting
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
@@ -91,13 +92,8 @@ def model(site: Site, history: History, name: str, number: int) -> Values:
 
 def silences(site: Site, history: History) -> list[list[alerting.Silence]]:
     """Those that one action set, as for the factors of one cause, are shown and ended together."""
-    groups: dict[Hashable, list[alerting.Silence]] = {}
-    for silence in alerting.active_silences(history, site.now):
-        if any(map(silence.covers, site.monitors)):
-            groups.setdefault(
-                (silence.monitor, silence.kind, silence.ends_at, silence.author, silence.reason), []
-            ).append(silence)
-    return list(groups.values())
+    ours = [s for s in alerting.active_silences(history, site.now) if any(map(s.covers, site.monitors))]
+    return list(group_by(ours, lambda s: (s.monitor, s.kind, s.ends_at, s.author, s.reason)).values())
 
 
 def incidents(site: Site, history: History, number: int) -> Values:

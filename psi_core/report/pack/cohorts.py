@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from psi_core.config.periods import DAY
 from psi_core.outcomes.figures import CohortResult
 from psi_core.report.outcomes import OutcomeTables, outcome_tables
 from psi_core.report.pack import cells
@@ -52,7 +51,7 @@ def _heading(key: str) -> Phrase:
 
 
 def _label(result: CohortResult) -> str:
-    return str(Window(result.cohort, result.outcome.cohort_of(result.cohort)[1] - DAY)).partition("..")[0]
+    return str(Window(result.cohort, result.outcome.last_day_of_cohort(result.cohort))).partition("..")[0]
 
 
 def _charts(series: Sequence[OutcomeJudgement]) -> Iterator[Figure]:

@@ -11,6 +11,7 @@ from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor, ProjectConfig
 from psi_core.errors import InputError, did_you_mean
 from psi_core.explain.explanation import score_impacts
+from psi_core.grouping import group_by
 from psi_core.history.alerting import LogEntry, read_log
 from psi_core.history.baselines import BaselineVersion, read_baselines
 from psi_core.history.database import History
@@ -96,10 +97,10 @@ class MonitorFigures:
             for period in part.result.coverage.periods
         }
         return {
-            failure.name
+            name
             for period in self.periods_with_rows(self.window)
-            for failure in self.records[period].failures
-            if failure.scope == "factor" and (failure.name, period) not in counted
+            for name in self.records[period].failed_factors
+            if (name, period) not in counted
         }
 
 
@@ -201,14 +202,14 @@ def _read_monitor(history: History, monitor: Monitor, window: Window, log: Seque
     before = window.before
     if periods[0] in before.periods(calendar):
         before = Window(calendar.shift(periods[0], -len(periods)), periods[0] - DAY)
-    span = Window(min(months[0].before, before).first, calendar.shift(periods[-1], 1) - DAY)
+    span = Window(min(months[0].before, before).first, calendar.last_day(periods[-1]))
     records = read_periods(history, monitor, calendar.period_of(span.first), periods[-1])
     first = min((period for period, record in records.items() if record.row_count), default=periods[-1])
     months = [month for month in months if month.last >= middle_of(calendar, first)]
 
     judging, factors = Judge(monitor, history, span.first), {}
     befores = {month: month.before for month in months} | {window: before}
-    failed = {f.name for p in periods if p in records for f in records[p].failures if f.scope == "factor"}
+    failed = {name for period in periods if period in records for name in records[period].failed_factors}
     for names in some_at_a_time(sorted({*read_baselines(history, monitor.name), *failed})):
         stored = by_factor(read_window(history, monitor, span, names))
         by_window = {each: _standings(judging, stored, each, befores[each]) for each in befores}
@@ -241,9 +242,7 @@ def _standings(
         earlier, later = (_between(results, *span) for span in spans)
         sums += against_baseline(later, window, calendar)
         changes += against_window(earlier, later, windows, calendar)
-    parts: dict[str, list[JudgedWindow]] = {}
-    for judgement in judge_windows(judging, sums):
-        parts.setdefault(judgement.result.factor, []).append(judgement)
+    parts = group_by(judge_windows(judging, sums), lambda judgement: judgement.result.factor)
     change = {judgement.result.factor: judgement for judgement in judge_windows(judging, changes)}
     return {name: Standing(parts.get(name, []), change.get(name)) for name in stored}
 

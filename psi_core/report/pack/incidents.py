@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from psi_core.config.periods import DAY
 from psi_core.config.project import Monitor
+from psi_core.grouping import group_by
 from psi_core.history.alerting import LogEntry, Terms
 from psi_core.history.database import History
 from psi_core.history.incidents import IncidentRecord, State, Subject, read_documents
@@ -47,9 +48,7 @@ def read_past_incidents(
     history: History, monitor: Monitor, window: Window, log: Sequence[LogEntry], versions: Mapping[str, int]
 ) -> list[PastIncident]:
     """Those that were open at any time in the window. The log and each factor's version are as at its end."""
-    logs: dict[int | None, list[LogEntry]] = {}
-    for entry in log:
-        logs.setdefault(entry.incident, []).append(entry)
+    logs = group_by(log, lambda entry: entry.incident)
     records = map(IncidentRecord.model_validate, read_documents(history, monitor.name, closed_since=date.min))
     first, last = window.first_and_last(monitor.calendar)
     judging, found = Judge(monitor, history), []
@@ -89,7 +88,7 @@ def _seen_on(monitor: Monitor, record: IncidentRecord, period: date) -> date:
     outcome = next((each for each in monitor.config.outcomes if each.name == record.subject.outcome), None)
     if outcome is None or record.subject.topic == "outcome_failed":
         return period
-    return monitor.calendar.period_of(outcome.ripe_on(outcome.cohort_of(period)[1] - DAY) - DAY)
+    return monitor.calendar.period_of(outcome.ripe_on(outcome.last_day_of_cohort(period)) - DAY)
 
 
 def _ended(monitor: Monitor, record: IncidentRecord, last: date) -> date | None:
@@ -132,7 +131,8 @@ def _handling(log: Sequence[LogEntry], today: date) -> tuple[State, date | None]
     for entry in log:
         if entry.action in _NEWS:
             is_acknowledged, until = False, None
-        is_acknowledged |= entry.action == "acknowledged"
+        if entry.action == "acknowledged":
+            is_acknowledged = True
         if entry.action == "accepted" and (review := entry.terms.until):
             until = date.fromisoformat(review)
     if until and today < until:
@@ -153,5 +153,6 @@ def actions_in(
         if is_wanted and entry.action in _BY_PEOPLE:
             done = entry.logged_at.astimezone(calendar.zone), entry.author, entry.action, entry.terms
             action = actions.setdefault(done, Action(*done, incidents=[]))
-            action.incidents.extend([entry.incident] if entry.incident else [])
+            if entry.incident:
+                action.incidents.append(entry.incident)
     return list(actions.values())

@@ -48,8 +48,10 @@ def raise_alerts(config: AlertConfig, history: History, runs: Sequence[MonitorRu
             return any(incident.is_under(silence, now) for silence in silences)
 
         def held_by(incident: Incident) -> Held | None:
+            if is_silenced(incident):
+                return "silenced"
             notice = incident.notified.notice
-            return "silenced" if is_silenced(incident) else config.why_unrouted(notice) if notice else None
+            return config.why_unrouted(notice) if notice else None
 
         failures = []
         for run in runs:
@@ -79,9 +81,8 @@ def raise_alerts(config: AlertConfig, history: History, runs: Sequence[MonitorRu
         ours = [i for name in names for i in load_incidents(history, name) if i.is_open]
         news.open = [incident for incident in ours if not is_silenced(incident)]
         if config.all_clear:
-            good = [
-                run for run in runs if run.periods and not run.error and run.monitor not in {f.name for f in failures}
-            ]
+            unjudged = {failure.name for failure in failures}
+            good = [run for run in runs if run.periods and not run.error and run.monitor not in unjudged]
             states = [_state(config.one(run.monitor), history, run, ours) for run in good]
             # Rows that could not be judged are not all clear.
             news.monitors = [state for state in states if state.factors or not state.rows]

@@ -83,7 +83,7 @@ def execute_file(
         # Such as the file itself, or a monitor whose name was at fault.
         gone = told_of(found.config) - {monitor.name for monitor in found.config.monitors}
         _log(tell_of_stops(found.config, {}, now, mended=gone))
-    return execute(found.config, request, now, found.healthy(names), step, faults)
+    return execute(found.config, request, now, found.healthy(names), step=step, faults=faults)
 
 
 def _log(failures: Sequence[Failure]) -> None:
@@ -115,6 +115,7 @@ def execute(
     request: Request,
     now: datetime,
     names: Sequence[str] = (),
+    *,
     step: Steps = Steps(),
     faults: Mapping[str, Text] = {},
 ) -> RunSummary:

@@ -69,9 +69,9 @@ def find_problems(config: Config, now: datetime) -> Findings:
 def _check_monitor(monitor: Monitor, source: Source, stored: Versions, now: datetime, findings: Findings) -> list[str]:
     """Gives its factors."""
     config, name = monitor.config, monitor.name
-    findings.problems += [
-        f"{name}: {factor}: {why}" for factor, v in stored.items() if (why := mismatch(monitor, v[-1]))
-    ]
+    for factor, versions in stored.items():
+        if why := mismatch(monitor, versions[-1]):
+            findings.problems.append(f"{name}: {factor}: {why}")
     # Features are looked for in the baseline's rows, which may have been purged since they were fitted.
     columns = [*source.open(), *(stored if source.shape else ())]
     for pattern in config.patterns:

@@ -39,6 +39,7 @@ from psi_core.verdicts.outcomes import OutcomeJudgement
 from psi_core.windows.window import Window, parse_window
 from psi_core.wording import Language
 from psi_monitor import listing, reading
+from psi_monitor.explaining import explain_factor
 from psi_monitor.frames import bins_frame, history_frame
 from psi_monitor.results import (
     BaselineDetail,
@@ -240,7 +241,7 @@ class Project:
         with self._opened() as (config, history):
             monitors = config.select(monitor)
             chosen = reading.segment_named(monitors, segment)
-            explanation = reading.explain_factor(
+            explanation = explain_factor(
                 history, monitors, str(factor), window, against=reference, segment=chosen, now=self.now()
             )
         return Explained(explanation, config.language)
@@ -277,7 +278,7 @@ class Project:
         with self._opened() as (config, history):
             monitors = config.select(monitor)
             reading.require_factors(history, monitors, factors)
-            found = reading.outcomes(history, monitors, outcome, (first, last), segments=not totals)
+            found = reading.outcomes(history, monitors, outcome, start=first, end=last, segments=not totals)
         return Records((j for j in found if not factors or j.result.factor in factors), OutcomeJudgement.to_row)
 
     def report(
@@ -486,7 +487,7 @@ class Project:
         from psi_core.runs.restoring import restore
 
         with self._opened() as (config, history):
-            undone = restore(config.one(monitor), history, parse_day(start), parse_day(end), back, self.now())
+            undone = restore(config.one(monitor), history, parse_day(start), parse_day(end), back=back, now=self.now())
         return Records(undone, Replacement._asdict)
 
     def adopt(self, *, monitor: str | None = None) -> None:
@@ -557,11 +558,11 @@ class Project:
 
     def try_baseline(self, *factors: str, monitor: str | None = None) -> Trial:
         """What the latest periods would score after `fit_baseline`. Nothing is stored or sent."""
-        from psi_core.baselines.trial import try_refit
+        from psi_core.baselines.trial import TrialScore, try_refit
 
         with self._opened(self._config()) as (config, history):
             scores, failures = try_refit(config.one(monitor), history, factors, self.now())
-        return Trial(Records(scores, lambda score: score._asdict()), failures)
+        return Trial(Records(scores, TrialScore._asdict), failures)
 
     def import_baseline(
         self,

@@ -69,20 +69,19 @@ class Alertmanager(HttpChannel):
         now = now.astimezone(UTC)
         past = now - _CLOCK_SKEW
         until = now + (_TEST_HOLD if digest.kind == "test" else self.hold)
-        return [
-            {
+        alerts = []
+        for notice in digest.notices:
+            alone = digest.model_copy(update={"notices": (notice,), "monitors": ()})
+            alert = {
                 "labels": self._labels(notice, test=digest.kind == "test"),
-                "annotations": templates.fit(
-                    digest.model_copy(update={"notices": (notice,), "monitors": ()}),
-                    _annotations,
-                    lambda _: True,
-                ),
+                "annotations": templates.fit(alone, _annotations, fits=lambda _: True),
                 "startsAt": min(datetime.combine(notice.since, time(), UTC), past).isoformat(),
                 "endsAt": (past if notice.has_ended else until).isoformat(),
-                **({"generatorURL": url} if (url := notice.url or digest.report_url) else {}),
             }
-            for notice in digest.notices
-        ]
+            if url := notice.url or digest.report_url:
+                alert["generatorURL"] = url
+            alerts.append(alert)
+        return alerts
 
     def _labels(self, notice: Notice, *, test: bool) -> dict[str, str]:
         """Labels are an alert's identity, so they hold only what never changes in an incident's life."""

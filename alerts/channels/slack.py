@@ -47,7 +47,8 @@ def _sections(text: str) -> list[str]:
     sections = [""]
     for paragraph in text.split("\n\n"):
         whole = f"{paragraph}\n\n"
-        for piece in [whole] if len(whole) <= _SECTION_LENGTH else whole.splitlines(keepends=True):
+        pieces = [whole] if len(whole) <= _SECTION_LENGTH else whole.splitlines(keepends=True)
+        for piece in pieces:
             if len(sections[-1]) + len(piece) > _SECTION_LENGTH:
                 sections.append("")
             sections[-1] += piece

@@ -83,7 +83,9 @@ class Actor:
             chosen: dict[int, Incident] = {}
             for target in targets:
                 found = _named(open_now, target)
-                if levels_only and not (found := list(filter(has_level, found))):
+                if levels_only:
+                    found = list(filter(has_level, found))
+                if not found:
                     raise InputError(f"'{target}' is a failure, which has no level to accept. Use `ack` or `silence`.")
                 chosen |= {incident.id: change(incident) for incident in found}
             save_incidents(self.history, chosen.values())
@@ -116,12 +118,15 @@ class Actor:
         until = begins + duration
         with self.history.transaction():
             for pattern in factors or (None,):
-                values = {"monitor": monitor, "factor": pattern, "ends_at": until, "reason": reason, "kind": kind}
                 alerting.add_silence(
                     self.history,
                     monitors=self._names,
-                    **values,
+                    monitor=monitor,
+                    factor=pattern,
+                    kind=kind,
                     starts_at=begins if start else None,
+                    ends_at=until,
+                    reason=reason,
                     author=self.author,
                 )
                 about = " ".join(filter(None, [pattern or "*", kind]))

@@ -44,7 +44,7 @@ def decide(
         incident = _brought_up_to_date(incident, seen)
     if seen.signal == "breach" or (seen.signal == "climbing" and incident.lifecycle.status == "pending"):
         return _breached(incident, seen, after)
-    return _eased(incident, seen, today)
+    return _not_breached(incident, seen, today)
 
 
 def close(incident: Incident, ending: Ending) -> tuple[Incident, Event | None]:
@@ -86,8 +86,23 @@ def _brought_up_to_date(incident: Incident, seen: Observation) -> Incident:
 
 
 def _breached(incident: Incident, seen: Observation, after: int) -> tuple[Incident, Event | None]:
-    life, judgement = incident.lifecycle, seen.judgement
     kind: Kind = "trend" if seen.signal == "climbing" else seen.subject.topic
+    incident = _with_breach(incident, seen, kind, after)
+    life, judgement = incident.lifecycle, seen.judgement
+    is_pending = life.status == "pending"
+    if kind == "drift" and len(life.streak) < after and (is_pending or life.kind == "trend"):
+        return incident, None
+    if not is_pending and life.kind == kind:
+        return _breached_again(incident, seen)
+
+    if is_pending and judgement and judgement.lasting:
+        incident = incident.with_lifecycle(since=min(life.since, judgement.lasting.since))
+    incident = _with_lasting_level(_measured_from_now(incident, seen.period), judgement)
+    return _with_event(incident, kind, seen.severity), "opened" if is_pending else "escalated"
+
+
+def _with_breach(incident: Incident, seen: Observation, kind: Kind, after: int) -> Incident:
+    life, judgement = incident.lifecycle, seen.judgement
     breaches = tuple(sorted({*life.breaches, seen.period}))[-_BREACHES_KEPT:]
     streak = tuple(sorted({*life.streak, seen.period}))[-after:] if kind == "drift" else ()
     incident = incident.with_lifecycle(breaches=breaches, streak=streak, calm=())
@@ -96,26 +111,25 @@ def _breached(incident: Incident, seen: Observation, after: int) -> tuple[Incide
     if judgement:
         is_subtle = life.is_subtle or judgement.is_subtle
         incident = incident.with_lifecycle(peak=max(life.peak, judgement.result.psi), is_subtle=is_subtle)
-    if kind == "drift" and len(streak) < after and (life.status == "pending" or life.kind == "trend"):
+    return incident
+
+
+def _breached_again(incident: Incident, seen: Observation) -> tuple[Incident, Event | None]:
+    """A further breach of an open incident is news only if it is worse, or if the factor has moved."""
+    life, judgement, severity, has_moved = incident.lifecycle, seen.judgement, seen.severity, False
+    if judgement:
+        incident, has_moved = _look_for_move(incident, judgement)
+        if has_moved and judgement.drifts:
+            severity = max(severity, judgement.severity, key=level)
+    is_worse = level(severity) > level(life.severity)
+    if has_moved:
+        return _with_event(incident, life.kind, severity), "escalated" if is_worse else "moved"
+
+    # A distribution that was accepted may cross a threshold without having moved.
+    if not is_worse or (judgement and incident.handling.accepted_until):
         return incident, None
-    if life.status == "pending" or life.kind != kind:
-        if judgement and judgement.lasting and life.status == "pending":
-            incident = incident.with_lifecycle(since=min(life.since, judgement.lasting.since))
-        incident = _settled(_measured_from_now(incident, seen.period), judgement)
-        return _with_event(incident, kind, seen.severity), "opened" if life.status == "pending" else "escalated"
-    incident, has_moved = _followed(incident, judgement) if judgement else (incident, False)
-    severity = (
-        max(seen.severity, judgement.severity, key=level)
-        if judgement and judgement.drifts and has_moved
-        else seen.severity
-    )
-    if level(severity) > level(life.severity) and (
-        has_moved or judgement is None or not incident.handling.accepted_until
-    ):
-        if not has_moved:
-            incident = _measured_from_now(incident, seen.period).with_lifecycle(level=None)
-        return _with_event(incident, kind, severity), "escalated"
-    return (_with_event(incident, kind, severity), "moved") if has_moved else (incident, None)
+    incident = _measured_from_now(incident, seen.period).with_lifecycle(level=None)
+    return _with_event(incident, life.kind, severity), "escalated"
 
 
 def _with_event(incident: Incident, kind: Kind, severity: Severity) -> Incident:
@@ -124,42 +138,48 @@ def _with_event(incident: Incident, kind: Kind, severity: Severity) -> Incident:
     return incident.with_handling(acknowledged=False, accepted_until=None)
 
 
-def _settled(incident: Incident, judgement: Judged | None) -> Incident:
+def _with_lasting_level(incident: Incident, judgement: Judged | None) -> Incident:
     """Once a change has lasted, its level says more than the one period that was notified."""
     if judgement and judgement.lasting and not incident.lifecycle.level:
         return incident.with_lifecycle(level=judgement.lasting.level.current)
     return incident
 
 
-def _followed(incident: Incident, judgement: Judged) -> tuple[Incident, bool]:
+def _look_for_move(incident: Incident, judgement: Judged) -> tuple[Incident, bool]:
     """The incident with its references brought up to date, and whether the factor has moved away from them."""
     life = incident.lifecycle
     # A period that is judged again cannot have moved away from itself.
     if life.reference is None or (life.reference_period, life.reference) == (judgement.result.period, life.counts):
         return incident, False
-    period, has_usual = judgement.result.period, judgement.setting is not None
-    notified, settled = Reference(life.reference, life.reference_period), life.level and Reference(life.level)
-    is_off_level = settled is None or move_since(settled, judgement) is not None
+    period, has_usual = judgement.result.period, judgement.context is not None
+    notified = Reference(life.reference, life.reference_period)
+    lasting_level = Reference(life.level) if life.level else None
+    is_off_level = lasting_level is None or move_since(lasting_level, judgement) is not None
     if is_off_level and (judgement.is_spike or not has_usual):
         if is_a_fresh_spike(judgement, life.reference_seen) or move_since(notified, judgement):
             return _measured_from_now(incident, period), True
         incident = incident.with_lifecycle(reference_seen=period)
-    if settled and (new_level := lasting_move_since(settled, judgement)):
+    if lasting_level and (new_level := lasting_move_since(lasting_level, judgement)):
         # A spike that was notified, and has stayed, is not notified again as the new level.
         was_notified = life.reference_period is not None and lasting_move_since(notified, judgement) is None
         # A notice says how its period differs from the last one notified, so it waits for a period that does.
         if was_notified or any(difference(incident.notified.counts or life.reference, judgement)):
-            return incident.with_lifecycle(
-                level=new_level, reference=new_level, reference_period=None
-            ), not was_notified
-    return _settled(incident, judgement), False
+            incident = incident.with_lifecycle(level=new_level, reference=new_level, reference_period=None)
+            return incident, not was_notified
+    return _with_lasting_level(incident, judgement), False
 
 
 def _measured_from_now(incident: Incident, period: date) -> Incident:
     return incident.with_lifecycle(reference=incident.lifecycle.counts, reference_period=period, reference_seen=period)
 
 
-def _eased(incident: Incident, seen: Observation, today: date) -> tuple[Incident, Event | None]:
+def _calm_periods_needed(incident: Incident) -> int:
+    if incident.subject.topic != "drift":
+        return 1
+    return _CALM_DAYS_AFTER_COMING_BACK if incident.lifecycle.came_back else _CALM_PERIODS
+
+
+def _not_breached(incident: Incident, seen: Observation, today: date) -> tuple[Incident, Event | None]:
     life, topic = incident.lifecycle, incident.subject.topic
     streak = tuple(period for period in life.streak if period > seen.period)
     incident = incident.with_lifecycle(streak=streak)
@@ -173,7 +193,7 @@ def _eased(incident: Incident, seen: Observation, today: date) -> tuple[Incident
     if not breaches:
         return close(incident, "corrected" if topic in LEVEL_KINDS else "resolved")
     calm = tuple(sorted(period for period in {*life.calm, seen.period} if period > breaches[-1]))
-    needed = 1 if topic != "drift" else _CALM_DAYS_AFTER_COMING_BACK if life.came_back else _CALM_PERIODS
+    needed = _calm_periods_needed(incident)
     since = breaches[0] if seen.period == life.since else life.since
     incident = incident.with_lifecycle(breaches=breaches, calm=calm[-needed:], since=since)
     # Until its review, an accepted level may come and go without a notice.

@@ -13,9 +13,9 @@ from psi_core.stats.severity import Severity, Thresholds
 from psi_core.verdicts import volume as volume_checks
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.verdicts.outcomes import Problem
+from psi_core.verdicts.past import Context
 from psi_core.verdicts.recovery import is_clearly_back
 from psi_core.verdicts.trend import is_climbing
-from psi_core.verdicts.verdict import Setting
 from psi_core.wording import Text, phrase
 
 _PERIODS_NAMED = 7
@@ -107,7 +107,7 @@ def _observe_factors(judge: Judge, period: date, incidents: Incidents) -> Iterat
     own = {Subject("drift", j.result.factor, j.result.segment): j for j in judge.deciding_in(period)}
     judgements = {subject: j.pool.judgement if j.pool else j for subject, j in own.items()}
     live = {s: i.lifecycle for s, i in incidents.items() if s in judgements and i.lifecycle.status != "closed"}
-    settings = dict(zip(live, judge.settings_of([judgements[subject].result for subject in live]), strict=True))
+    contexts = dict(zip(live, judge.contexts_of([judgements[subject].result for subject in live]), strict=True))
     hidden_only = judge.monitor.config.alerts.segments == "severe"
     for subject, judgement in judgements.items():
         if not _says_something(judge, judgement):
@@ -120,7 +120,7 @@ def _observe_factors(judge: Judge, period: date, incidents: Incidents) -> Iterat
         elif not (life and life.status == "open") and _warns(judge, judgement):
             signal, severity = "climbing", "slight"
         elif life:
-            signal = "calm" if _is_over(life, judgement, settings[subject]) else "unclear"
+            signal = "calm" if _is_over(life, judgement, contexts[subject]) else "unclear"
         else:
             continue
         rows, pool = judgement.result.rows, own[subject].pool
@@ -155,11 +155,11 @@ def _warns(judge: Judge, judgement: Judged) -> bool:
     return judge.monitor.config.alerts.early_warning and is_near and is_climbing(judge, judgement)
 
 
-def _is_over(life: Lifecycle, judgement: Judged, setting: Setting | None) -> bool:
+def _is_over(life: Lifecycle, judgement: Judged, context: Context | None) -> bool:
     if life.kind == "trend":
         # Its own threshold is half the factor's.
         rule = judgement.rule
         halved = Thresholds(*(start / 2 for start in astuple(rule.thresholds)))
         judgement = replace(judgement, criteria=replace(judgement.criteria, rule=replace(rule, thresholds=halved)))
     last_breach = max(life.breaches, default=life.since)
-    return is_clearly_back(judgement, setting, last_breach=last_breach, peak=life.peak, is_subtle=life.is_subtle)
+    return is_clearly_back(judgement, context, last_breach=last_breach, peak=life.peak, is_subtle=life.is_subtle)

@@ -13,7 +13,7 @@ from psi_core.grouping import group_by
 from psi_core.history.database import History
 from psi_core.history.incidents import Subject
 from psi_core.outcomes.figures import read_outcomes
-from psi_core.verdicts.outcomes import OutcomeJudgement, Reading, judge_cohorts
+from psi_core.verdicts.outcomes import CheckResult, OutcomeJudgement, judge_cohorts
 
 if TYPE_CHECKING:
     from psi_core.runs.monitor_run import MonitorRun
@@ -42,7 +42,7 @@ def follow_outcomes(tracker: Tracker, history: History, run: "MonitorRun") -> No
 
 def follow_cohorts(tracker: Tracker, judgements: Sequence[OutcomeJudgement]) -> None:
     """The judgements are all of one outcome."""
-    observations = [_observation(j, reading) for j in judgements for reading in j.readings]
+    observations = [_observation(j, checked) for j in judgements for checked in j.check_results]
     series = group_by(observations, lambda seen: seen.subject)
     if not series:
         return
@@ -71,23 +71,23 @@ def follow_cohorts(tracker: Tracker, judgements: Sequence[OutcomeJudgement]) -> 
             tracker.record(*close(incident, "retired"))
 
 
-def _signal(reading: Reading) -> Signal:
-    if reading.problem:
+def _signal(checked: CheckResult) -> Signal:
+    if checked.problem:
         return "breach"
-    return "calm" if reading.is_calm else "unclear"
+    return "calm" if checked.is_calm else "unclear"
 
 
-def _observation(judgement: OutcomeJudgement, reading: Reading) -> Observation:
+def _observation(judgement: OutcomeJudgement, checked: CheckResult) -> Observation:
     result = judgement.result
     # Without a score, the bad rate is the monitor's, whichever factor it was held against.
-    factor = "" if reading.check == "bad_rate" and not result.model else result.factor
+    factor = "" if checked.check == "bad_rate" and not result.model else result.factor
     return Observation(
-        subject=Subject(reading.check, factor, outcome=result.outcome.name),
+        subject=Subject(checked.check, factor, outcome=result.outcome.name),
         period=result.cohort,
-        signal=_signal(reading),
-        severity=reading.severity,
+        signal=_signal(checked),
+        severity=checked.severity,
         rows=result.counts.known,
         version=result.version.version,
-        problem=reading.problem,
-        evidence=judgement.in_words(reading),
+        problem=checked.problem,
+        evidence=judgement.in_words(checked),
     )

@@ -41,7 +41,9 @@ class Tracker:
             event = None
         is_current = incident.is_open and seen.period == incident.lifecycle.through
         if event or (is_current and (seen.signal == "breach" or incident.lifecycle.kind == "trend")):
-            incident = incident.with_notified(notice=self._notice(incident, seen, _net(incident, event) or "ongoing"))
+            incident = incident.with_notified(
+                notice=self._notice(incident, seen, _combined_event(incident, event) or "ongoing")
+            )
             if seen.judgement and incident.is_open:
                 self.judgements[incident.id] = seen.judgement
         self.record(incident, event)
@@ -59,7 +61,7 @@ class Tracker:
         return notice
 
     def record(self, incident: Incident, event: Event | None) -> None:
-        incident = incident.with_notified(waiting=_net(incident, event))
+        incident = incident.with_notified(waiting=_combined_event(incident, event))
         self.latest[incident.subject] = self.changed[incident.id] = incident
 
     def set_cause(self, number: int, cause: SharedCause | None) -> None:
@@ -101,7 +103,7 @@ def _is_as_last_notified(incident: Incident, seen: Observation) -> bool:
     return not (last.counts and seen.judgement and move_since(Reference(last.counts, last.period), seen.judgement))
 
 
-def _net(incident: Incident, event: Event | None) -> Event | None:
+def _combined_event(incident: Incident, event: Event | None) -> Event | None:
     """Several periods judged in one run give one event."""
     waiting = incident.notified.waiting
     if event is None or waiting is None:

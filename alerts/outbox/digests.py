@@ -28,18 +28,19 @@ class News:
 
 
 def queue_digests(config: AlertConfig, history: History, news: News, now: datetime, today: date) -> None:
-    unheeded = [i for i in news.open if i.notified.on and i.handling == Handling()]
-    overdue = any(i.notified.on and i.notified.on <= today - REMINDER_GAP for i in unheeded)
+    unhandled = [i for i in news.open if i.notified.on and i.handling == Handling()]
+    overdue = any(i.notified.on and i.notified.on <= today - REMINDER_GAP for i in unhandled)
     everyone = [monitor.name for monitor in config.monitors]
-    remind = overdue and _take_turn(history, f"reminder {short_hash(everyone)}", today, REMINDER_GAP)
+    remind = overdue and _claim_if_due(history, f"reminder {short_hash(everyone)}", today, REMINDER_GAP)
     mark = f"all clear {short_hash(sorted(state.monitor for state in news.monitors))}"
-    all_clear = bool(news.monitors) and _take_turn(history, mark, today, timedelta(days=1))
+    all_clear = bool(news.monitors) and _claim_if_due(history, mark, today, timedelta(days=1))
     for name in config.channels:
-        for digest in _digests(config, name, news, unheeded if remind else [], all_clear, now):
+        for digest in _digests(config, name, news, now, remind_of=unhandled if remind else [], all_clear=all_clear):
             alerting.enqueue(history, name, digest.model_dump(mode="json"), now)
 
 
-def _take_turn(history: History, mark: str, today: date, gap: timedelta) -> bool:
+def _claim_if_due(history: History, mark: str, today: date, gap: timedelta) -> bool:
+    """False if the mark is from less than `gap` ago. Otherwise it is set to today."""
     last = alerting.read_mark(history, mark)
     if last and date.fromisoformat(last) > today - gap:
         return False
@@ -52,7 +53,7 @@ def ongoing(incidents: Sequence[Incident]) -> list[Notice]:
 
 
 def _digests(
-    config: AlertConfig, name: str, news: News, remind_of: list[Incident], all_clear: bool, now: datetime
+    config: AlertConfig, name: str, news: News, now: datetime, *, remind_of: list[Incident], all_clear: bool
 ) -> Iterator[Digest]:
     fresh = config.routed(name, news.notices)
     if config.channels[name].tracks_state:

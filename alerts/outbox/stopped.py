@@ -1,7 +1,7 @@
-"""Word of runs that cannot be recorded, because the config, the history or Prefect is at fault.
+"""Tells the channels of runs that cannot be recorded, because the config, the history or Prefect is at fault.
 
 The history may be the very thing that is broken, so what each channel has been told is kept in a file on this machine.
-Without that file, the word is only repeated.
+Without that file, each run repeats the message.
 """
 
 import os
@@ -51,13 +51,13 @@ def tell_of_stops(
     before, today = _RECORD.dump_json(record), config.local(now).date()
     for name, channel in config.channels.items():
         told = dict(record.get(name, {}))
-        notices = [_notice(config, m, "resolved", None, told.pop(m), now) for m in mended if m in told]
+        notices = [_notice(config, m, "resolved", now, earlier=told.pop(m)) for m in mended if m in told]
         for monitor, error in errors.items():
             earlier, reason = told.get(monitor), short_hash(str(error))
             is_known = earlier is not None and earlier.reason == reason
-            notice = _notice(config, monitor, "ongoing" if is_known else "opened", error, earlier, now)
-            is_fresh = earlier is not None and is_known and earlier.on > today - REMINDER_GAP
-            if _takes(config, name, notice) and (channel.tracks_state or not is_fresh):
+            notice = _notice(config, monitor, "ongoing" if is_known else "opened", now, earlier=earlier, error=error)
+            was_told_lately = earlier is not None and is_known and earlier.on > today - REMINDER_GAP
+            if _is_for_channel(config, name, notice) and (channel.tracks_state or not was_told_lately):
                 notices.append(notice)
                 told[monitor] = _Told(since=notice.since, on=today, reason=reason)
         if not notices:
@@ -78,14 +78,14 @@ def told_of(config: AlertConfig) -> set[str]:
     return {monitor for told in _read(config).values() for monitor in told}
 
 
-def _takes(config: AlertConfig, channel: str, notice: Notice) -> bool:
+def _is_for_channel(config: AlertConfig, channel: str, notice: Notice) -> bool:
     # It cannot wait for a route, so without one everyone hears of it.
     takers = [name for name in config.channels if config.routed(name, [notice])]
     return channel in takers or not takers
 
 
 def _notice(
-    config: AlertConfig, monitor: str, event: Event, error: Text | None, earlier: _Told | None, now: datetime
+    config: AlertConfig, monitor: str, event: Event, now: datetime, *, earlier: _Told | None, error: Text | None = None
 ) -> Notice:
     dues = (m.calendar.latest_due(now, m.config.lag) for m in config.select() if m.name == monitor)
     due = next(dues, config.local(now).date() - DAY)

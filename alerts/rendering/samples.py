@@ -31,15 +31,14 @@ def sample_digest(language: Language, now: datetime, kind: DigestKind = "test") 
     if kind in ("reminder", "refresh"):
         notices = [n.model_copy(update={"event": "ongoing"}) for n in notices if n.event != "resolved"]
     state = MonitorState(monitor="sample", period=period, rows=5000, factors=42, open_incidents=0)
+    states = state, state.model_copy(update={"monitor": "cards", "open_incidents": 2})
     return Digest(
         id=f"sample-{kind}-{language}-{now:%Y%m%d%H%M%S%f}",
         kind=kind,
         created_at=now,
         language=language,
         notices=() if kind == "all_clear" else tuple(notices),
-        monitors=(state, state.model_copy(update={"monitor": "cards", "open_incidents": 2}))
-        if kind == "all_clear"
-        else (),
+        monitors=states if kind == "all_clear" else (),
     )
 
 

@@ -53,10 +53,10 @@ class Templates:
         error = ""
         if self._folder:
             try:
-                return _fit(self._custom, digest, build, fits, "", least=1)
+                return _fit(self._custom, digest, build, fits, "", may_show_nothing=False)
             except Exception as failure:  # A template can raise anything, and the alert must still go out.
                 error = sanitize(worded(self._explain(failure), digest.language), _ERROR_LENGTH)
-        return _fit(_built_in(), digest, build, fits, error, least=0)
+        return _fit(_built_in(), digest, build, fits, error, may_show_nothing=True)
 
     def problems(self) -> list[str]:
         """What is wrong with the custom templates, one line for each fault."""
@@ -140,30 +140,32 @@ def _fit(
     fits: Callable[[T], bool],
     error: str,
     *,
-    least: int,
+    may_show_nothing: bool,
 ) -> T:
     for length in _NAME_LENGTHS:
         draft = _drafter(sandbox, digest, length, error)
-        if fitting := _fullest(draft, _items(digest), build, fits):
-            return fitting[0]
+        fullest = _fullest(draft, _items(digest), build, fits)
+        if fullest is not None:
+            return fullest
     # The title and the count of what is left out are still better than silence.
-    if least == 0 and fits(bare := build(draft(0))):
+    if may_show_nothing and fits(bare := build(draft(0))):
         return bare
     raise InputError(phrase("alert.too_large"))
 
 
 def _fullest(
     draft: Callable[[int], Draft], total: int, build: Callable[[Draft], T], fits: Callable[[T], bool]
-) -> list[T]:
-    """The build with the most items that fits, in a list that is empty if none does."""
-    best: list[T] = []
+) -> T | None:
+    """The build with the most items that fits."""
+    best: T | None = None
 
     def overflows(count: int) -> bool:
+        nonlocal best
         built = build(draft(count))
         if not fits(built):
             return True
         # Both searches below only ever go up from a count that fits.
-        best[:] = [built]
+        best = built
         return False
 
     # Growing from a few keeps the work in step with what fits, not with the size of the digest.

@@ -29,14 +29,11 @@ class ThresholdsConfig(Strict):
     severe: float | None = Field(default=None, gt=0)
 
     def over(self, inherited: Thresholds) -> Thresholds:
-        own = (self.slight, self.moderate, self.severe)
-        if not any(own):
+        if not (self.slight or self.moderate or self.severe):
             return inherited
-        slight, moderate, severe = (
-            own[0] or inherited.slight,
-            own[1] or inherited.moderate,
-            own[2] or inherited.severe,
-        )
+        slight = self.slight or inherited.slight
+        moderate = self.moderate or inherited.moderate
+        severe = self.severe or inherited.severe
         if not slight <= moderate <= severe:
             raise ValueError(
                 f"thresholds must rise, but slight, moderate and severe are {slight}, {moderate}, {severe}."

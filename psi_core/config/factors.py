@@ -34,7 +34,14 @@ class SharedSettings(Strict):
 
     @property
     def spec(self) -> BinSpec:
-        return BinSpec(self.bins, self.strategy, self.edges, self.special, self.closed, self.kind)
+        return BinSpec(
+            bins=self.bins,
+            strategy=self.strategy,
+            edges=self.edges,
+            special=self.special,
+            closed=self.closed,
+            kind=self.kind,
+        )
 
     @model_validator(mode="after")
     def _valid_bins(self) -> Self:

@@ -28,16 +28,21 @@ def with_own_names(models: Sequence[ModelConfig]) -> tuple[ModelConfig, ...]:
     """
     taken = {name for model in models if not model.is_apart for name in (model.score, *model.inputs)}
     given: dict[tuple[object, ...], str] = {}
+
+    def name_for(model: ModelConfig, factor: str) -> str:
+        keeps_name = factor == model.score and factor not in taken
+        key = model.where, repr(model.baseline), factor
+        name = given.setdefault(key, factor if keeps_name else own_name(model, factor))
+        taken.add(name)
+        if len(name) > MAX_NAME_LENGTH:
+            raise ValueError(f"'{name}' is over {MAX_NAME_LENGTH} characters. Shorten the model's name.")
+        return name
+
     renamed = []
     for model in models:
         names = {name: name for name in (model.score, *model.inputs)}
-        for name in names if model.is_apart else ():
-            keeps_name = name == model.score and name not in taken
-            key = model.where, repr(model.baseline), name
-            names[name] = given.setdefault(key, name if keeps_name else own_name(model, name))
-            taken.add(names[name])
-            if len(names[name]) > MAX_NAME_LENGTH:
-                raise ValueError(f"'{names[name]}' is over {MAX_NAME_LENGTH} characters. Shorten the model's name.")
+        if model.is_apart:
+            names = {name: name_for(model, name) for name in names}
         changes = {
             "score": names[model.score],
             "factors": [names[name] for name in model.inputs],

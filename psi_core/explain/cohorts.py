@@ -19,7 +19,7 @@ def latest_cohorts(monitor: Monitor, history: History, factor: str, period: date
 
     found = judged([factor, *(model.score for model in monitor.models)], None)
     # Other factors can only make a check harder to fail, or take over the bad rate where no score has it.
-    readings = [(j.result.model, reading) for j in found for reading in j.readings]
-    if any(reading.problem or (reading.check == "bad_rate" and not model) for model, reading in readings):
+    check_results = [(j.result.model, checked) for j in found for checked in j.check_results]
+    if any(checked.problem or (checked.check == "bad_rate" and not model) for model, checked in check_results):
         return judged(None, [j.result.cohort for j in found])
     return found

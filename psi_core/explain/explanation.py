@@ -229,7 +229,8 @@ def find_drift(monitor: Monitor, history: History, judgement: Judged) -> Drift:
 
 
 def _weighted(model: ModelConfig, inputs: Sequence[StoredResult]) -> list[tuple[StoredResult, float]]:
-    return sorted(((r, weight) for r in inputs if (weight := model.weight(r.factor))), key=lambda pair: -pair[1])
+    weighted = [(result, model.weight(result.factor)) for result in inputs if model.weight(result.factor)]
+    return sorted(weighted, key=lambda pair: -pair[1])
 
 
 def _drivers(monitor: Monitor, model: ModelConfig, factors: Sequence[StoredResult]) -> list[tuple[str, float]]:
@@ -263,7 +264,14 @@ def _last_episode(result: StoredResult, series: Timeline, rule: AlertRule) -> Ep
     while alerting and alerting[-1] == first - 1:
         first = alerting.pop()
     worst = periods[max(range(first, last + 1), key=lambda i: measures.psi[i])]
-    peak = Result(result.factor, result.binning, result.baseline, series[worst], result.epsilon, result.thresholds)
+    peak = Result(
+        result.factor,
+        result.binning,
+        result.baseline,
+        series[worst],
+        epsilon=result.epsilon,
+        thresholds=result.thresholds,
+    )
     return Episode(periods[first], periods[last], peak, result.current, is_over=periods[last] != result.period)
 
 

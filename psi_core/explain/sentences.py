@@ -28,7 +28,7 @@ def sentences(e: Explanation) -> list[Phrase]:
     # Where the total does not alert, a segment's incident is the news.
     hidden = list(_segment_incidents(e))
     early, late = ([], hidden) if e.deciding.alerts else (hidden, [])
-    story = [*_causes(e), *_onset_and_spread(e), *_details(e), *_outcomes(e), *_coverage(e), *_standing(e)]
+    story = [*_causes(e), *_onset_and_spread(e), *_details(e), *_outcomes(e), *_coverage(e), *_incident_and_baseline(e)]
     return [*_verdicts(e), *early, *story, *late]
 
 
@@ -53,8 +53,8 @@ def _verdicts(e: Explanation) -> Iterator[Phrase]:
 
 
 def _verdict(judgement: Judged) -> Phrase:
-    result, setting = judgement.result, judgement.setting
-    is_holiday = judgement.verdict == "within_usual_variation" and setting and setting.is_holiday
+    result, context = judgement.result, judgement.context
+    is_holiday = judgement.verdict == "within_usual_variation" and context and context.is_holiday
     against = result.against if isinstance(result, WindowResult) else None
     factor = phrase("explain.in_segment", factor=result.factor, segment=_named(result.segment))
     return phrase(
@@ -91,7 +91,7 @@ def _coverage(e: Explanation) -> Iterator[Phrase]:
         yield phrase("explain.other_version", days=days, version=other.version.version, psi=other.psi)
 
 
-def _what(e: Explanation) -> Phrase:
+def _drift_or_change(e: Explanation) -> Phrase:
     """Only a drift is called one."""
     return phrase("explain.drift" if e.judgement.verdict == "drift" else "explain.change")
 
@@ -110,15 +110,15 @@ def _causes(e: Explanation) -> Iterator[Phrase]:
     if shifted:
         inputs = [phrase("outcome.input", factor=r.factor, weight=weight, psi=r.psi) for r, weight in shifted]
         yield phrase("outcome.inputs", inputs=inputs[:_DRIVERS_NAMED])
-    accounts = [account for cause in e.causes for account in _accounts(e, cause)]
-    if accounts:
-        yield max(accounts, key=lambda account: account.share).sentence
+    candidates = [candidate for cause in e.causes for candidate in _segment_causes(e, cause)]
+    if candidates:
+        yield max(candidates, key=lambda candidate: candidate.share).sentence
 
 
 def _onset_and_spread(e: Explanation) -> Iterator[Phrase]:
     if e.drift.shape and e.judgement.verdict != "within_usual_variation":
-        yield phrase(f"explain.onset.{e.drift.shape.shape}", what=_what(e), onset=e.drift.onset)
-    if e.judgement.verdict == "drift" and e.causes and not any(any(_accounts(e, cause)) for cause in e.causes):
+        yield phrase(f"explain.onset.{e.drift.shape.shape}", what=_drift_or_change(e), onset=e.drift.onset)
+    if e.judgement.verdict == "drift" and e.causes and not any(any(_segment_causes(e, cause)) for cause in e.causes):
         cause, names = e.causes[0], {"factor": e.result.factor, "column": e.causes[0].column}
         if _offsets(cause, e.result.psi):
             yield phrase("explain.offset", mix=cause.mix, within=cause.within, **names)
@@ -130,7 +130,7 @@ def _details(e: Explanation) -> Iterator[Phrase]:
     result, top_bins = e.result, e.result.top_bins(1)
     if top_bins and (_has_shifted(result, e.judgement.rule) or e.drift.onset):
         top = top_bins[0]
-        yield phrase("explain.bin", label=_label(top), share=top.share, change=top.change, what=_what(e))
+        yield phrase("explain.bin", label=_label(top), share=top.share, change=top.change, what=_drift_or_change(e))
     if usual := usual_range(e.judgement):
         yield phrase("term.sentence", text=usual.in_words)
     if result.current.others:
@@ -159,7 +159,7 @@ def _outcomes(e: Explanation) -> Iterator[Phrase]:
         yield from judgement.sentences
 
 
-def _standing(e: Explanation) -> Iterator[Phrase]:
+def _incident_and_baseline(e: Explanation) -> Iterator[Phrase]:
     if e.incident:
         yield e.incident.in_words
     if e.replaced_by:
@@ -187,7 +187,7 @@ def _earlier(episode: Episode) -> Phrase:
     return phrase(key, first=episode.first, last=episode.last, psi=episode.result.psi, moves=moves)
 
 
-class _Account(NamedTuple):
+class _SegmentCause(NamedTuple):
     share: float
     """Of the drift."""
     sentence: Phrase
@@ -197,7 +197,7 @@ def _offsets(cause: Cause, psi: float) -> bool:
     return min(cause.mix, cause.within) < -_OFFSETTING * psi
 
 
-def _accounts(e: Explanation, cause: Cause) -> Iterator[_Account]:
+def _segment_causes(e: Explanation, cause: Cause) -> Iterator[_SegmentCause]:
     """The ways in which one segment of this column explains much of the drift."""
     psi, names = e.result.psi, {"factor": e.result.factor, "column": cause.column}
 
@@ -223,10 +223,10 @@ def _accounts(e: Explanation, cause: Cause) -> Iterator[_Account]:
             rest=phrase("explain.steady", **names) if steady else "",
             **names,
         )
-        yield _Account(cause.mix / psi, sentence)
+        yield _SegmentCause(cause.mix / psi, sentence)
     part = max(cause.parts, key=lambda part: part.within)
     # A large segment holds much of any drift, so only what it holds beyond its share of the rows counts.
     concentration = part.within / cause.within - part.current_share if cause.within > 0 else 0
     if part.within >= max(_ONE_SEGMENT * cause.within, _MUCH * psi) and concentration > 0.1:
         sentence = phrase("explain.within_one", share=min(part.within / psi, 1), segment=name(part), **names)
-        yield _Account(part.within / psi * concentration / (1 - part.current_share), sentence)
+        yield _SegmentCause(part.within / psi * concentration / (1 - part.current_share), sentence)

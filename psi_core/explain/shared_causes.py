@@ -18,7 +18,10 @@ def shared_causes(
     monitor: Monitor, explanations: Collection[Explanation], began: Mapping[str, date]
 ) -> dict[str, SharedCause]:
     """By factor. All the explanations are of totals, and `began` says when each factor's alert did."""
-    causes = {e.result.factor: cause for e in explanations if (cause := _cause(monitor, e, began[e.result.factor]))}
+    causes = {}
+    for e in explanations:
+        if cause := _cause(monitor, e, began[e.result.factor]):
+            causes[e.result.factor] = cause
     # The segment column's own drift is that same change of mix.
     mixes = {cause.name: cause for cause in causes.values() if cause.kind == "mix"}
     for e in explanations:

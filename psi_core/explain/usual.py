@@ -33,9 +33,9 @@ class UsualRange:
 
 
 def usual_range(judgement: Judged) -> UsualRange | None:
-    result, setting = judgement.result, judgement.setting
-    usual = setting and setting.usual
-    if not (setting and usual and result.comparison == BASELINE) or judgement.surge:
+    result, context = judgement.result, judgement.context
+    usual = context and context.usual
+    if not (context and usual and result.comparison == BASELINE) or judgement.surge:
         return None
     fault = next((fault for fault in judgement.faults if fault.check != "flag"), None)
     if fault:
@@ -44,7 +44,7 @@ def usual_range(judgement: Judged) -> UsualRange | None:
         column, label = [b.label for b in result.binning.bins].index(top_bins[0].label), top_bins[0].masked.label
     else:
         return None
-    like: str = setting.past.calendar.length
+    like: str = context.past.calendar.length
     if usual.days_off and usual.weekdays.any() and usual.days_off.kind_of(result.period) == "ordinary":
         like = _WEEKDAYS[result.period.weekday()]
     low, high = usual.range_of(column, result.period, result.rows)

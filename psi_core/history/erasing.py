@@ -15,6 +15,7 @@ from psi_core.history.database import History
 from psi_core.history.owners import monitors_of_others, read_owner
 from psi_core.history.periods import read_monitor, write_left_out
 from psi_core.history.scored import delete_series
+from psi_core.stats.segments import Segment
 
 
 def erase(history: History, config: ProjectConfig, monitor: str, name: str) -> None:
@@ -106,10 +107,13 @@ def _forget_failures(history: History, monitor: str, name: str) -> None:
 
 
 def _forget_breaches(history: History, monitor: str, name: str) -> None:
-    """Each that alerting has heard is a topic, a factor, a segment's column and value, and a severity."""
+
+    def is_about_it(topic: str, factor: str, segment: list[str], severity: str) -> bool:
+        return name in (factor, Segment(*segment).column)
+
     periods = tables.periods
     for row in history.read(periods.select().where(periods.c.monitor == monitor)):
-        others = [breach for breach in row.heard or () if name not in (breach[1], breach[2][0])]
+        others = [breach for breach in row.heard or () if not is_about_it(*breach)]
         if row.heard and others != row.heard:
             history.put(periods, **row._asdict() | {"heard": others})
 
@@ -123,4 +127,5 @@ def _forget_segment(history: History, monitor: str, column: str) -> None:
                     history.put(table, **row._asdict() | {"segments": others})
     replaced = tables.replaced
     for row in history.read(replaced.select().where(replaced.c.monitor == monitor)):
-        history.put(replaced, **row._asdict() | {"counts": [each for each in row.counts if each[0] != column]})
+        kept = [[its_column, key, counts] for its_column, key, counts in row.counts if its_column != column]
+        history.put(replaced, **row._asdict() | {"counts": kept})

@@ -219,6 +219,7 @@ def read_incidents(
     found = []
     for document in read_documents(history, monitor.name, closed_since, factor):
         record = IncidentRecord.model_validate(document)
+        life = record.lifecycle
         ends = [s.ends_at for s in silences if record.is_under(s, now)]
         silenced_until = max(ends).astimezone(monitor.calendar.zone) if ends else None
         found.append(
@@ -230,26 +231,22 @@ def read_incidents(
                 outcome=record.subject.outcome or None,
                 state=_state(record, today, is_silenced=bool(ends)),
                 silenced_until=silenced_until,
-                **{name: getattr(record.lifecycle, name) for name in _SHOWN_OF_LIFECYCLE},
-                **dict(record.handling),
+                kind=life.kind,
+                status=life.status,
+                severity=life.severity,
+                since=life.since,
+                through=life.through,
+                verdict=life.verdict,
+                checks=life.checks,
+                psi=life.psi,
+                ending=life.ending,
+                cause=life.cause,
+                held=life.held,
+                acknowledged=record.handling.acknowledged,
+                accepted_until=record.handling.accepted_until,
             )
         )
     return found
-
-
-_SHOWN_OF_LIFECYCLE = (
-    "kind",
-    "status",
-    "severity",
-    "since",
-    "through",
-    "verdict",
-    "checks",
-    "psi",
-    "ending",
-    "cause",
-    "held",
-)
 
 
 def _state(record: IncidentRecord, today: date, *, is_silenced: bool) -> State:

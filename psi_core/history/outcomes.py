@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -62,17 +63,19 @@ def read_cohorts(
             mature=row.mature,
             settled=row.settled,
             changed_on=row.changed_on,
-            counts=({TOTAL: OutcomeCounts.from_list(row.counts)} if row.counts else {})
-            | {
-                Segment(column, key): OutcomeCounts.from_list(n)
-                for column, keys in (row.segments.items() if segments else ())
-                for key, n in keys.items()
-            },
+            counts=_counts(row.counts, row.segments if segments else {}),
         )
         for row in history.read(query)
         if factors is None or row.factor in factors
     ]
     return sorted(records, key=lambda record: (record.cohort, record.factor, record.version))
+
+
+def _counts(total: list[Any] | None, segments: Mapping[str, Mapping[str, list[Any]]]) -> dict[Segment, OutcomeCounts]:
+    counts = {TOTAL: OutcomeCounts.from_list(total)} if total else {}
+    for column, keys in segments.items():
+        counts |= {Segment(column, key): OutcomeCounts.from_list(stored) for key, stored in keys.items()}
+    return counts
 
 
 def settled_cohorts(history: History, monitor: str, outcome: OutcomeConfig) -> set[tuple[date, str, str]]:

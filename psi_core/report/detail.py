@@ -20,7 +20,7 @@ from psi_core.windows.sums import WindowResult, reference_segments
 from psi_core.wording import Language, shown_label, worded
 
 
-def pack(detail: Mapping[str, Any]) -> str:
+def compressed(detail: Mapping[str, Any]) -> str:
     return _deflated(json.dumps(detail, separators=(",", ":"), allow_nan=False).encode())
 
 

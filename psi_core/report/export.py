@@ -9,11 +9,11 @@ from psi_core.config.project import ProjectConfig
 from psi_core.errors import InputError
 from psi_core.history.baselines import read_baselines
 from psi_core.history.database import History
-from psi_core.report.lines import BinLine, CountLine, KeyLine, ResultLine, Scored, scored
+from psi_core.report.lines import BinLine, CountLine, ExportLines, KeyLine, ResultLine, export_lines
 from psi_core.report.outcomes import cohorts_in
 from psi_core.report.output import replacing
 from psi_core.report.scope import Rollup, Scope, known_language, read_scopes
-from psi_core.report.series import read_series, stretches
+from psi_core.report.series import read_judged_series, stretches
 from psi_core.report.workbook import require_room, write_workbook
 from psi_core.verdicts.judge import Judge
 from psi_core.wording import Language
@@ -49,17 +49,17 @@ def write_export(
             write_workbook(draft, scopes, _results(scopes, history, segments), cohorts, language)
 
 
-def _results(scopes: Sequence[Scope], history: History, segments: bool) -> Iterator[Scored]:
+def _results(scopes: Sequence[Scope], history: History, segments: bool) -> Iterator[ExportLines]:
     for scope in scopes:
         factors = sorted(read_baselines(history, scope.monitor.name))
         judge = Judge(scope.monitor, history, scope.start)
-        for _, series in read_series(scope, judge, factors, [scope.start, scope.end], segments=segments):
+        for _, series in read_judged_series(scope, judge, factors, [scope.start, scope.end], segments=segments):
             for segment in sorted(series):
                 for stretch in stretches(scope, judge, series[segment]):
-                    yield from scored(scope, stretch)
+                    yield from export_lines(scope, stretch)
 
 
-def _write_csv(path: Path, results: Iterable[Scored]) -> None:
+def _write_csv(path: Path, results: Iterable[ExportLines]) -> None:
     # With the byte-order mark, Excel reads the file as UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)

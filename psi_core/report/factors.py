@@ -11,9 +11,9 @@ from psi_core.explain import Explanation, explain, sentences
 from psi_core.history.baselines import Versions
 from psi_core.history.incidents import IncidentSummary
 from psi_core.history.results import StoredResult
-from psi_core.report.detail import pack, segment_data, series_data
+from psi_core.report.detail import compressed, segment_data, series_data
 from psi_core.report.scope import Scope
-from psi_core.report.series import STATES, Entry, State, read_series, state_of, stretches
+from psi_core.report.series import STATES, ColumnResult, State, read_judged_series, state_of, stretches
 from psi_core.stats.segments import TOTAL, Segment
 from psi_core.verdicts.judge import Judge
 from psi_core.verdicts.outcomes import OutcomeJudgement
@@ -21,7 +21,7 @@ from psi_core.wording import Language, Text
 
 STATE_LETTERS = dict(zip(STATES, ascii_lowercase, strict=False))
 _DOUBTFUL: tuple[State, ...] = ("waiting_for_rows", "too_few_rows", "within_sampling_noise")
-BySegment = Mapping[Segment, Sequence[Entry]]
+BySegment = Mapping[Segment, Sequence[ColumnResult]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class Factor:
     state: State
     explanation: Explanation | None
     """Of the latest column that has rows."""
-    latest: Entry | None
+    latest: ColumnResult | None
     """The latest period that has rows, also where the columns are months or quarters."""
     failure: Text | None
     failed_since: date | None
@@ -110,7 +110,7 @@ class FactorReader:
 
     def _latest(self, names: Sequence[str], *, segments: bool) -> Iterator[tuple[str, BySegment]]:
         periods = self.scope.columns[self.scope.latest_column]
-        return read_series(self.scope, self.judge, names, periods, segments=segments)
+        return read_judged_series(self.scope, self.judge, names, periods, segments=segments)
 
     def standing(self) -> list[Factor]:
         """From the latest column alone. Segments and the past are read only for the factors that alert."""
@@ -125,17 +125,17 @@ class FactorReader:
 
     def over_time(self, language: Language) -> Iterator[tuple[Factor, Row]]:
         scope, names = self.scope, self._names
-        totals = read_series(scope, self.judge, names, [scope.start, scope.end], segments=False)
+        totals = read_judged_series(scope, self.judge, names, [scope.start, scope.end], segments=False)
         for (name, series), (_, now) in zip(totals, self._latest(names, segments=True), strict=True):
             if series or scope.monitor.watches(name):
                 yield self._with_row(name, series.get(TOTAL, []), now, language)
 
-    def _shown(self, now: BySegment) -> dict[Segment, Entry]:
+    def _shown(self, now: BySegment) -> dict[Segment, ColumnResult]:
         """The latest column's total, and its segments on the same baseline version."""
         shown = {key: stretches(self.scope, self.judge, entries)[-1].entries[-1] for key, entries in now.items()}
         return {key: e for key, e in shown.items() if e.result.version.version == shown[TOTAL].result.version.version}
 
-    def _factor(self, name: str, shown: Mapping[Segment, Entry], now: BySegment, *, look_back: bool) -> Factor:
+    def _factor(self, name: str, shown: Mapping[Segment, ColumnResult], now: BySegment, *, look_back: bool) -> Factor:
         scope, whole = self.scope, shown.get(TOTAL)
         gap = self._gaps[scope.latest_column]
         failure = gap.failures.get(name) if name in self._failing else None
@@ -163,7 +163,9 @@ class FactorReader:
             failed_since=self._failing.get(name),
         )
 
-    def _with_row(self, name: str, entries: Sequence[Entry], now: BySegment, language: Language) -> tuple[Factor, Row]:
+    def _with_row(
+        self, name: str, entries: Sequence[ColumnResult], now: BySegment, language: Language
+    ) -> tuple[Factor, Row]:
         series, shown = stretches(self.scope, self.judge, entries), self._shown(now)
         cells: dict[date, tuple[State, float | None]] = {
             column: ("failed" if name in gap.failures else gap.state, None) for column, gap in self._gaps.items()
@@ -185,7 +187,7 @@ class FactorReader:
             figures=list(cells.values()) if self.scope.length in ("month", "quarter") else [],
             peak=max(trusted, default=None),
             epsilons=[stretch.last.epsilon for stretch in series],
-            detail=pack(detail),
+            detail=compressed(detail),
         )
 
     @cached_property

@@ -11,7 +11,8 @@ from psi_core.wording import Text, phrase, phrases
 def read_facts(history: History, monitor: str) -> dict[int, Text]:
     """By the number of each open incident that has any."""
     notices = [document.get("notified", {}).get("notice") for document in read_documents(history, monitor)]
-    return {notice["incident"]: facts for notice in notices if notice and (facts := _facts(notice))}
+    facts = {notice["incident"]: _facts(notice) for notice in notices if notice}
+    return {number: text for number, text in facts.items() if text}
 
 
 def _facts(notice: Mapping[str, Any]) -> Text | None:

@@ -60,14 +60,14 @@ class CountLine(NamedTuple):
     contribution: float
 
 
-class Scored(NamedTuple):
+class ExportLines(NamedTuple):
     key: KeyLine
     result: ResultLine
     bins: Sequence[BinLine]
     counts: Sequence[CountLine]
 
 
-def scored(scope: Scope, stretch: Stretch) -> Iterator[Scored]:
+def export_lines(scope: Scope, stretch: Stretch) -> Iterator[ExportLines]:
     measures, last = stretch.measures, stretch.last
     bins = [_bin_line(number, b) for number, b in enumerate(last.binning.bins, 1)]
     floors = measures.noise_floor(stretch.rule.p_value).tolist()
@@ -94,7 +94,7 @@ def scored(scope: Scope, stretch: Stretch) -> Iterator[Scored]:
             verdict=entry.judgement.verdict,
         )
         key = KeyLine(r.version.monitor, r.factor, r.version.version, r.period, *r.segment)
-        yield Scored(key, result, bins, list(map(CountLine, r.baseline.bins, r.current.bins, terms)))
+        yield ExportLines(key, result, bins, list(map(CountLine, r.baseline.bins, r.current.bins, terms)))
 
 
 def _bin_line(number: int, b: Bin) -> BinLine:

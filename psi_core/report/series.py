@@ -50,7 +50,7 @@ def state_of(judgement: Judged) -> State:
     return judgement.verdict
 
 
-class Entry(NamedTuple):
+class ColumnResult(NamedTuple):
     """The periods of one column that share a baseline version, taken together."""
 
     judgement: Judged
@@ -67,7 +67,7 @@ class Entry(NamedTuple):
 class Stretch:
     """Consecutive entries of one factor and segment with the same baseline and empty-bin rule."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[ColumnResult]
 
     @property
     def last(self) -> StoredResult:
@@ -90,9 +90,9 @@ class Stretch:
         return [state_of(entry.deciding) for entry in self.entries]
 
 
-def read_series(
+def read_judged_series(
     scope: Scope, judge: Judge, factors: Sequence[str], periods: Sequence[date], *, segments: bool
-) -> Iterator[tuple[str, dict[Segment, list[Entry]]]]:
+) -> Iterator[tuple[str, dict[Segment, list[ColumnResult]]]]:
     """Each of these factors in turn, with an entry for each period from the first of those given to the last."""
     if segments:
         # Segments take a scan of the periods, so factors share it.
@@ -104,7 +104,7 @@ def read_series(
         at_a_time = max(len(factors), 1)
     whole = Selection.of(scope.monitor, start=periods[0], end=periods[-1], comparisons=judge.comparisons)
     for names in in_batches(factors, at_a_time):
-        found: dict[str, dict[Segment, list[Entry]]] = {name: {} for name in names}
+        found: dict[str, dict[Segment, list[ColumnResult]]] = {name: {} for name in names}
         selection = replace(whole, factors=names, segments=segments, all_versions=bool(scope.rollup))
         results = read_results(judge.history, selection)
         judgements = judge.judge(once_each(results, scope.column_of) if scope.rollup else results)
@@ -113,19 +113,19 @@ def read_series(
         yield from found.items()
 
 
-def entries_of(judgements: Sequence[Judged]) -> list[Entry]:
+def entries_of(judgements: Sequence[Judged]) -> list[ColumnResult]:
     """One for each period, factor and segment, whose comparisons come together."""
     groups = groupby(judgements, key=lambda j: (j.result.period, j.result.factor, j.result.segment))
     return [_entry(list(alike)) for _, alike in groups]
 
 
-def _entry(judgements: list[Judged]) -> Entry:
+def _entry(judgements: list[Judged]) -> ColumnResult:
     own = next(judgement for judgement in judgements if judgement.result.comparison == BASELINE)
     other = deciding(judgements) if len(judgements) > 1 else own
-    return Entry(own, other if other is not own and other.alerts else own, [own.result.period])
+    return ColumnResult(own, other if other is not own and other.alerts else own, [own.result.period])
 
 
-def stretches(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Stretch]:
+def stretches(scope: Scope, judge: Judge, entries: Sequence[ColumnResult]) -> list[Stretch]:
     """The entries of one factor and segment, rolled up if the scope asks for that."""
     if scope.rollup:
         entries = _rolled_up(scope, judge, entries)
@@ -134,8 +134,8 @@ def stretches(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Stre
     ]
 
 
-def _rolled_up(scope: Scope, judge: Judge, entries: Sequence[Entry]) -> list[Entry]:
+def _rolled_up(scope: Scope, judge: Judge, entries: Sequence[ColumnResult]) -> list[ColumnResult]:
     columns = group_by((entry.result for entry in entries), lambda result: scope.column_of(result.period))
     calendar = scope.monitor.calendar
     sums = [r for column, parts in columns.items() for r in by_version(parts, scope.window_of(column), calendar)]
-    return [Entry(j, j, list(j.result.coverage.periods)) for j in judge_windows(judge, sums)]
+    return [ColumnResult(j, j, list(j.result.coverage.periods)) for j in judge_windows(judge, sums)]

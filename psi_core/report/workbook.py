@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from psi_core.errors import InputError
 from psi_core.outcomes.figures import OutcomeBin
-from psi_core.report.lines import BinLine, CountLine, KeyLine, ResultLine, Scored
+from psi_core.report.lines import BinLine, CountLine, ExportLines, KeyLine, ResultLine
 from psi_core.report.scope import Scope
 from psi_core.verdicts.outcomes import OutcomeJudgement
 from psi_core.wording import Language, say, shown_label
@@ -93,7 +93,7 @@ def _worded_cell(field: str, cell: str, language: Language) -> str:
 def write_workbook(
     path: Path,
     scopes: Sequence[Scope],
-    results: Iterable[Scored],
+    results: Iterable[ExportLines],
     cohorts: Sequence[OutcomeJudgement],
     language: Language,
 ) -> None:

@@ -53,28 +53,29 @@ def account_for(
     return "unreported" if record.pending or result.period >= rechecked_from else "earlier_settings"
 
 
-def first_unsettled(history: History, monitor: Monitor, cursor: date | None) -> date:
+def first_outdated(history: History, monitor: Monitor, cursor: date | None) -> date:
     """Verdicts before this period are as they were when alerting last looked. They depend only on the past."""
-    has_changed = read_mark(history, _mark(monitor)) != _settings(monitor)
+    has_changed = read_mark(history, _mark_name(monitor)) != _settings_hash(monitor)
     return min(
         first_pending(history, monitor) or date.max, first_rechecked(monitor, cursor) if has_changed else date.max
     )
 
 
-def settle(history: History, monitor: Monitor) -> None:
-    write_mark(history, _mark(monitor), _settings(monitor))
+def mark_verdicts_current(history: History, monitor: Monitor) -> None:
+    """Alerting has looked at the stored counts with these settings."""
+    write_mark(history, _mark_name(monitor), _settings_hash(monitor))
 
 
-def unsettle(history: History, monitor: Monitor) -> None:
+def mark_verdicts_outdated(history: History, monitor: Monitor) -> None:
     """Counts have changed that later verdicts may depend on."""
-    write_mark(history, _mark(monitor), "")
+    write_mark(history, _mark_name(monitor), "")
 
 
-def _mark(monitor: Monitor) -> str:
+def _mark_name(monitor: Monitor) -> str:
     return f"judged with {short_hash(monitor.name)}"
 
 
-def _settings(monitor: Monitor) -> str:
+def _settings_hash(monitor: Monitor) -> str:
     """Without what an analyst's copy of the config may lack the variables for."""
     own = monitor.config.model_dump(mode="json", exclude={"source", "baseline", "ready", "outcomes"})
     days_off = monitor.days_off
@@ -86,7 +87,7 @@ def first_unreported(
     monitor: Monitor, history: History, records: Mapping[date, PeriodRecord], cursor: date | None
 ) -> Judged | None:
     """A breach of a recent or a recounted period that alerting has not heard of."""
-    first = first_unsettled(history, monitor, cursor)
+    first = first_outdated(history, monitor, cursor)
     judged = [r for period, r in records.items() if period >= first and r.heard is not None and r.alert_state]
     if not judged:
         return None

@@ -25,7 +25,7 @@ from psi_core.history.periods import (
 )
 from psi_core.history.replaced import forget_expired
 from psi_core.logs import get_logger
-from psi_core.runs.accounts import first_rechecked, unsettle
+from psi_core.runs.accounts import first_rechecked, mark_verdicts_outdated
 from psi_core.runs.approvals import binning_in, store_approvals
 from psi_core.runs.planning import Plan, Request
 from psi_core.runs.recounting import PERIODS_A_QUERY, has_lost_rows, periods_to_recount
@@ -47,7 +47,7 @@ class Progress(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Counter:
+class PeriodCounter:
     monitor: Monitor
     history: History
     source: Source
@@ -136,7 +136,7 @@ class Counter:
             write_periods(self.history, monitor, records.values(), notify=self.request.notify)
             if not self.request.notify:
                 if changed:
-                    unsettle(self.history, monitor)
+                    mark_verdicts_outdated(self.history, monitor)
                 judged = [period for period in changed if period in stored and stored[period].alert_state]
                 self._hand_over([records[period] for period in judged], stored)
         stored |= records

@@ -21,7 +21,7 @@ from psi_core.history.runs import finish_run, start_run
 from psi_core.logs import get_logger
 from psi_core.outcomes.cohorts import count_outcomes
 from psi_core.redaction import reason_of
-from psi_core.runs.counting import Counter
+from psi_core.runs.counting import PeriodCounter
 from psi_core.runs.identity import claim
 from psi_core.runs.planning import Plan, Request, plan_periods
 from psi_core.runs.privacy import set_personal_aside
@@ -95,7 +95,7 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
                 raise refusal
             with remembered_source(monitor, history) as source:
                 statements = source.statements
-                _count(monitor, history, source, request, plan, run, now)
+                _count(monitor, history, source, request=request, plan=plan, run=run, now=now)
         except Exception as error:
             log.debug("%s failed", monitor.name, exc_info=True)
             run.stop(error)
@@ -105,7 +105,7 @@ def run_monitor(monitor: Monitor, history: History, request: Request, now: datet
 
 
 def _count(
-    monitor: Monitor, history: History, source: Source, request: Request, plan: Plan, run: MonitorRun, now: datetime
+    monitor: Monitor, history: History, source: Source, *, request: Request, plan: Plan, run: MonitorRun, now: datetime
 ) -> None:
     ready = monitor.config.ready
     late = late_periods(source, ready, plan.periods) if ready and request.kind == "run" else []
@@ -114,7 +114,7 @@ def _count(
         set_personal_aside(baselines)
         run.failures += baselines.failures
         ensure_baseline_periods(monitor, history, source, baselines.versions, now)
-        counter = Counter(
+        counter = PeriodCounter(
             monitor=monitor, history=history, source=source, baselines=baselines, request=request, now=now
         )
         plan, is_scheduled = replace(plan, periods=due), request == Request("run")

@@ -12,12 +12,14 @@ from psi_core.history.database import History
 from psi_core.history.owners import require_own
 from psi_core.history.periods import read_periods, write_periods
 from psi_core.history.replaced import Replacement, read_replaced, read_replacements
-from psi_core.runs.accounts import unsettle
+from psi_core.runs.accounts import mark_verdicts_outdated
 from psi_core.runs.storing import store_counts
 from psi_core.warehouse.counting import Counted
 
 
-def restore(monitor: Monitor, history: History, start: date, end: date, back: int, now: datetime) -> list[Replacement]:
+def restore(
+    monitor: Monitor, history: History, start: date, end: date, *, back: int, now: datetime
+) -> list[Replacement]:
     """Undoes the last `back` replacements of each period. What is stored now is kept in turn."""
     require_own(history, monitor)
     with history.monitor_lock(monitor.name), history.transaction():
@@ -38,7 +40,7 @@ def restore(monitor: Monitor, history: History, start: date, end: date, back: in
             forget_approvals(history, monitor.name, period)
             was_judged = record.alert_state is not None
             write_periods(history, monitor, [replace(record, row_count=undone[0].rows)], notify=was_judged)
-            unsettle(history, monitor)
+            mark_verdicts_outdated(history, monitor)
             restored.append(undone[0])
     if not restored:
         raise InputError(f"No such count is kept for {start} to {end}. `psi-monitor restore` alone lists them.")

@@ -13,7 +13,7 @@ from psi_core.stats.bins import Bin, BinKind, Binning, Counts, Cut
 from psi_core.stats.labels import labelled
 from psi_core.stats.numbers import category_name, parse_number
 
-logger = get_logger(__name__)
+log = get_logger(__name__)
 
 _QUOTES = 'If the bins are categories, put each in double quotes, as in "1-3".'
 
@@ -73,8 +73,10 @@ def assemble(listed: Sequence[Row], unseen_points: float = 0, factor: str = "") 
         _add_spellings(rows)
     counted, scored = rows[0].count is not None, rows[0].points is not None
     added = 0 if numeric else unseen_points
-    rows += [] if any(row.missing for row in rows) else [Row(missing=True, points=added)]
-    rows += [] if any(row.rest for row in rows) else [Row(rest=True, points=added)]
+    if not any(row.missing for row in rows):
+        rows.append(Row(missing=True, points=added))
+    if not any(row.rest for row in rows):
+        rows.append(Row(rest=True, points=added))
     # As in fitted bins: ranges, single values, then missing and the rest.
     rows.sort(key=lambda r: (r.low is None, r.low, r.high, not r.names, not r.names and r.rest == numeric))
     bins = labelled([_bin(row, numeric) for row in rows])
@@ -128,8 +130,9 @@ def _add_spellings(rows: list[Row]) -> None:
     for row in rows:
         for name in row.names:
             plain = {"True": "1", "False": "0"}.get(name, re.sub(r"^(-?\d+)\.0$", r"\1", name.strip() or name))
-            row.names += () if plain in taken else (plain,)
-            taken.add(plain)
+            if plain not in taken:
+                row.names += (plain,)
+                taken.add(plain)
 
 
 def _tile(rows: list[Row], factor: str) -> None:
@@ -147,13 +150,9 @@ def _tile(rows: list[Row], factor: str) -> None:
         if edge == above.low and edge in singles and not (below.has_high or above.has_low):
             below.has_high = above.has_low = False
             single = singles[edge]
-            single.low, single.high, single.has_low, single.has_high, single.names = (
-                edge,
-                edge,
-                True,
-                True,
-                (),
-            )
+            single.low = single.high = edge
+            single.has_low = single.has_high = True
+            single.names = ()
             continue
         if below.has_high is None:
             below.has_high = right if above.has_low is None else not above.has_low
@@ -166,7 +165,7 @@ def _tile(rows: list[Row], factor: str) -> None:
     if (first.low, last.high) != (-math.inf, math.inf):
         if first is last:
             raise InputError(f"{first} is its only range. Add the others, under the same factor name.")
-        logger.warning("Factor %r: %s and %s also take all values beyond them.", factor, first, last)
+        log.warning("Factor %r: %s and %s also take all values beyond them.", factor, first, last)
     first.low, last.high = -math.inf, math.inf
 
 
@@ -182,4 +181,5 @@ def _bin(row: Row, numeric: bool) -> Bin:
     if row.rest:
         kinds.append("invalid" if numeric else "other")
     values, categories = (tuple(map(float, row.names)), ()) if numeric else ((), row.names)
-    return Bin("", kinds[0] if len(kinds) == 1 else "group", span, values, categories, row.missing, row.rest)
+    kind: BinKind = kinds[0] if len(kinds) == 1 else "group"
+    return Bin("", kind, span=span, values=values, categories=categories, missing=row.missing, rest=row.rest)

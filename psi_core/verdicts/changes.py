@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psi_core.stats.comparisons import ComparedWith
 from psi_core.stats.measures import Measures
 from psi_core.stats.result import Result
 from psi_core.stats.timeline import ABOVE, BELOW, MISSING, Timeline, tallies
 from psi_core.verdicts.feed import Fault, feed_faults
-from psi_core.verdicts.past import Past
+from psi_core.verdicts.past import Context
 from psi_core.verdicts.usual import SPIKE_WIDTH, Excess, Usual, angles, beyond
 
 # No calendar explains a PSI of this many times the severe threshold.
@@ -21,7 +20,7 @@ _SEVERE_RUN = 3
 _FAULT_ERRORS = 3.0
 
 
-class Change(NamedTuple):
+class Departure(NamedTuple):
     """What is left of a breach once usual variation is allowed for."""
 
     shifted: bool = False
@@ -35,27 +34,27 @@ class Lasting(NamedTuple):
     since: date
     level: Result
     """The last periods taken together."""
-    change: Change
+    change: Departure
 
     @property
     def checks(self) -> list[str]:
         return [fault.check for fault in self.change.faults]
 
 
-def spike(result: Result, period: date, breach: Change, past: Past, usual: Usual) -> Change:
+def spike(result: Result, context: Context, breach: Departure, usual: Usual) -> Departure:
     """The part of a breach against the baseline that is unlike the factor's ordinary periods."""
-    if usual.is_steady and not past.is_holiday(period):
+    if usual.is_steady and not context.is_holiday:
         return breach
     # One period of a restless factor is no clear spike if it is past the threshold only by what sampling adds.
-    if result.psi - result.sampling_psi <= past.rule.threshold:
+    if result.psi - result.sampling_psi <= context.past.rule.threshold:
         breach = breach._replace(shifted=False)
-    return _unusual(result, period, breach, past, usual.excess_of(result.current, period, SPIKE_WIDTH))
+    return _unusual(result, context, breach, usual.excess_of(result.current, context.period, SPIKE_WIDTH))
 
 
-def step(result: Result, period: date, earlier: date | None, breach: Change, past: Past, usual: Usual) -> Change:
-    """The same against another period, which is `result.baseline`. None stands for several taken together."""
+def step(result: Result, context: Context, breach: Departure, usual: Usual, *, earlier: date | None) -> Departure:
+    """Like `spike`, against the `earlier` period, whose counts are `result.baseline`. None stands for several."""
     (now, before), (rows, rows_before) = angles(tallies([result.current, result.baseline]))
-    (low, high), (low_before, high_before) = usual.effects_in(period), usual.effects_in(earlier)
+    (low, high), (low_before, high_before) = usual.effects_in(context.period), usual.effects_in(earlier)
     # A bin that was empty in ordinary periods has shown no spread of its own.
     spread = np.where(usual.level > 0, usual.spread, usual.spread[:MISSING].max())
     sampled = 1 / (1 / rows + 1 / rows_before)
@@ -70,17 +69,18 @@ def step(result: Result, period: date, earlier: date | None, breach: Change, pas
     if excess.psi[0] <= 2 * calendar_psi:
         breach = breach._replace(shifted=False)
     # A feed that is broken already needs less to count as worse.
-    faults = _unusual(result, period, breach, past, outside(SPIKE_WIDTH / 2)).faults
-    return _unusual(result, period, breach, past, excess)._replace(faults=faults)
+    faults = _unusual(result, context, breach, outside(SPIKE_WIDTH / 2)).faults
+    return _unusual(result, context, breach, excess)._replace(faults=faults)
 
 
-def _unusual(result: Result, period: date, breach: Change, past: Past, excess: Excess) -> Change:
-    if past.is_holiday(period):
-        shifted = excess.psi[0] > _BEYOND_ANY_HOLIDAY * past.rule.thresholds.severe
+def _unusual(result: Result, context: Context, breach: Departure, excess: Excess) -> Departure:
+    rule = context.past.rule
+    if context.is_holiday:
+        shifted = excess.psi[0] > _BEYOND_ANY_HOLIDAY * rule.thresholds.severe
     else:
-        shifted = excess.is_beyond_noise(past.rule.p_value)[0]
+        shifted = excess.is_beyond_noise(rule.p_value)[0]
     faults = [f for f in breach.faults if excess.errors[0, column_of(f, result)] > _FAULT_ERRORS]
-    return Change(breach.shifted and bool(shifted), faults)
+    return Departure(breach.shifted and bool(shifted), faults)
 
 
 def column_of(fault: Fault, result: Result) -> int:
@@ -92,18 +92,18 @@ def column_of(fault: Fault, result: Result) -> int:
     return {"missing": MISSING, "below_range": BELOW, "above_range": ABOVE}[fault.check]
 
 
-def lasting(result: Result, period: date, past: Past) -> Lasting | None:
+def lasting(result: Result, context: Context) -> Lasting | None:
     """A change from `result.baseline` that has stayed past the threshold, or a feed check that has kept firing.
 
     A holiday does not count toward one, but one that had lasted until the holiday goes on through it.
     """
-    rule, span = past.rule, past.spans.lasting
+    rule, span = context.past.rule, context.past.spans.lasting
     # A week in which one day may fall short, or three days in a row that are all severe.
     for count, needed, threshold in (
         (span, span - span // 7, rule.threshold),
         (_SEVERE_RUN, _SEVERE_RUN, max(rule.threshold, rule.thresholds.severe)),
     ):
-        recent = past.recent(period, count)
+        recent = context.past.recent(context.period, count)
         if not recent:
             continue
         level = replace(result, current=recent.total)
@@ -112,7 +112,7 @@ def lasting(result: Result, period: date, past: Past) -> Lasting | None:
         shifted = len(past_it) >= needed and level.psi > threshold and level.p_value < rule.p_value
         faults = _lasting_faults(level, recent, needed, rule.p_value) if count == span else []
         if shifted or faults:
-            return Lasting(past_it[0] if shifted else next(iter(recent)), level, Change(shifted, faults))
+            return Lasting(past_it[0] if shifted else next(iter(recent)), level, Departure(shifted, faults))
     return None
 
 
@@ -124,13 +124,15 @@ def _lasting_faults(level: Result, recent: Timeline, needed: int, p_value: float
     return [fault for fault in together if singly.count(fault.check) >= needed]
 
 
-def is_only_a_return(result: Result, period: date, comparison: ComparedWith, past: Past) -> bool:
+def is_only_a_return(result: Result, context: Context) -> bool:
     """Whether a period differs from earlier ones only because one of those was odd, as after an outage."""
+    past, period, comparison = context
     if comparison.kind == "trailing":
         steps = range(1, comparison.periods + 1)
     else:
         steps = range(2 * comparison.reach, 2 * comparison.reach + 1)
     known = past.baseline_periods.plus(past.periods)
-    earlier = [known[p] for back in steps if (p := past.calendar.shift(period, -back)) in known]
+    periods = [past.calendar.shift(period, -back) for back in steps]
+    earlier = [known[each] for each in periods if each in known]
     psi = Measures([n.bins for n in earlier or [past.baseline]], result.current.bins, result.epsilon).psi
     return bool(np.median(psi) <= past.rule.threshold)

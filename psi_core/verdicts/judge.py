@@ -30,9 +30,9 @@ from psi_core.stats.segments import TOTAL, Segment
 from psi_core.stats.severity import AlertRule
 from psi_core.stats.timeline import Timeline
 from psi_core.verdicts import volume
-from psi_core.verdicts.past import FIRST_PERIODS, MEMORY, Past
+from psi_core.verdicts.past import FIRST_PERIODS, MEMORY, Context, Past
 from psi_core.verdicts.pooling import POOLED_PERIODS, pool_until
-from psi_core.verdicts.verdict import Criteria, Judgement, Setting, deciding, judge, judge_pooled
+from psi_core.verdicts.verdict import Criteria, Judgement, deciding, judge, judge_pooled
 
 Judged = Judgement[StoredResult]
 _PastKey = tuple[str, int, Segment]
@@ -90,17 +90,17 @@ class Judge:
         def is_a_period(result: StoredResult) -> bool:
             return not summed and result.version.period_length == self.monitor.calendar.length
 
-        def one(result: StoredResult, setting: Setting | None = None) -> Judged:
+        def one(result: StoredResult, context: Context | None = None) -> Judged:
             usual_rows = self._usual_rows(result.period) if is_a_period(result) else None
             if usual_rows and result.segment != TOTAL:
                 usual_rows = result.rows + usual_rows - self.volumes.rows[result.period]
-            return judge(result, self._criteria(result), usual_rows=usual_rows, setting=setting)
+            return judge(result, self._criteria(result), usual_rows=usual_rows, context=context)
 
         # The past can only take an alert back, so it is read for those alone.
         judgements = list(map(one, results))
         alerting = [i for i, j in enumerate(judgements) if j.alerts and is_a_period(j.result)]
-        for i, setting in zip(alerting, self.settings_of([results[i] for i in alerting]), strict=True):
-            judgements[i] = one(results[i], setting)
+        for i, context in zip(alerting, self.contexts_of([results[i] for i in alerting]), strict=True):
+            judgements[i] = one(results[i], context)
         thin = [i for i, j in enumerate(judgements) if j.verdict == "too_few_rows" and is_a_period(j.result)]
         thin = [i for i in thin if results[i].segment == TOTAL and results[i].comparison == BASELINE]
         for i, pooled in zip(thin, self._pooled([judgements[i] for i in thin]), strict=True):
@@ -138,7 +138,7 @@ class Judge:
             by_subject.setdefault((judgement.result.factor, judgement.result.segment), []).append(judgement)
         return [alike[0] if len(alike) == 1 else deciding(alike) for alike in by_subject.values()]
 
-    def settings_of(self, results: Sequence[StoredResult]) -> list[Setting | None]:
+    def contexts_of(self, results: Sequence[StoredResult]) -> list[Context | None]:
         """None for each if the monitor does without usual variation."""
         if not self.monitor.config.alerts.usual_variation:
             return [None for _ in results]
@@ -149,7 +149,7 @@ class Judge:
                     unread.setdefault(segment, {})[key] = result
         for segment, wanted in unread.items():
             self._read_pasts(segment, list(wanted.values()))
-        return [Setting(self._pasts[r.factor, r.version.version, r.segment], r.period, r.comparison) for r in results]
+        return [Context(self._pasts[r.factor, r.version.version, r.segment], r.period, r.comparison) for r in results]
 
     def _read_pasts(self, segment: Segment, results: Sequence[StoredResult]) -> None:
         versions = [result.version for result in results]

@@ -34,7 +34,7 @@ _MIN_OUTCOMES = 20
 _LEAST_KNOWN = 0.5
 
 
-class Reading(NamedTuple):
+class CheckResult(NamedTuple):
     """One check's view of one cohort."""
 
     check: OutcomeCheck
@@ -49,17 +49,17 @@ class Reading(NamedTuple):
 class OutcomeJudgement(NamedTuple):
     result: CohortResult
     verdict: OutcomeVerdict
-    readings: Sequence[Reading] = ()
+    check_results: Sequence[CheckResult] = ()
 
     @property
     def has_problem(self) -> bool:
-        return any(reading.problem for reading in self.readings)
+        return any(checked.problem for checked in self.check_results)
 
     @property
     def sentences(self) -> list[Phrase]:
         """Its problems first. A factor that nothing checks still has its IV."""
-        said = [self.in_words(reading) for reading in sorted(self.readings, key=lambda r: not r.problem)]
-        return said or [self.in_words(Reading("separation", 0, 0))]
+        said = [self.in_words(checked) for checked in sorted(self.check_results, key=lambda r: not r.problem)]
+        return said or [self.in_words(CheckResult("separation", 0, 0))]
 
     def to_row(self) -> dict[str, Any]:
         return self.result.to_row() | {"verdict": self.verdict}
@@ -67,18 +67,18 @@ class OutcomeJudgement(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         return self.result.to_dict() | {"verdict": self.verdict}
 
-    def in_words(self, reading: Reading) -> Phrase:
+    def in_words(self, checked: CheckResult) -> Phrase:
         result, before = self.result, self.result.baseline
         assert before
         values = {"outcome": result.outcome.name, "cohort": result.cohort, "factor": result.factor}
-        if reading.check == "ranking" and before.ranking and (ranking := result.counts.ranking):
+        if checked.check == "ranking" and before.ranking and (ranking := result.counts.ranking):
             ks = {"ks_before": before.ranking.ks, "ks_now": ranking.ks}
-            return phrase("outcome.ranking", before=reading.before, now=reading.now, **ks, **values)
-        if reading.check == "bad_rate" and result.split:
+            return phrase("outcome.ranking", before=checked.before, now=checked.now, **ks, **values)
+        if checked.check == "bad_rate" and result.split:
             drift, rest = (100 * part for part in result.split)
-            rates = {"now": reading.now, "expected": reading.before, "before": before.bad_rate}
+            rates = {"now": checked.now, "expected": checked.before, "before": before.bad_rate}
             return phrase("outcome.bad_rate", drift=drift, rest=rest, **rates, **values)
-        key = "outcome.reversed" if reading.problem == "bins_reversed" else "outcome.iv"
+        key = "outcome.reversed" if checked.problem == "bins_reversed" else "outcome.iv"
         return phrase(key, before=result.baseline_iv, now=result.iv, **values)
 
 
@@ -86,7 +86,7 @@ def _z(check: OutcomeCheck, tests: int) -> float:
     return -NormalDist().inv_cdf(_CHANCE[check] / tests)
 
 
-def check_ranking(before: Ranking, now: Ranking, scores: int, by_mix: float) -> Reading:
+def check_ranking(before: Ranking, now: Ranking, scores: int, by_mix: float) -> CheckResult:
     """`by_mix` is the fall that the change of applicants explains, as when a cut-off is raised."""
     # With few bads, a cohort's own error is too uncertain to stand alone.
     sizes = (1 / now.goods + 1 / now.bads) / (1 / before.goods + 1 / before.bads)
@@ -96,8 +96,8 @@ def check_ranking(before: Ranking, now: Ranking, scores: int, by_mix: float) -> 
     fall = direction * (before.auc - now.auc) - max(by_mix, 0)
     if fall >= max(_AUC_FALL, _z("ranking", scores) * error):
         severity: Severity = "severe" if fall >= _SEVERE_AUC_FALL else "moderate"
-        return Reading("ranking", before.auc, now.auc, "ranking_decayed", severity, is_calm=False)
-    return Reading("ranking", before.auc, now.auc, is_calm=fall < _AUC_FALL / 2)
+        return CheckResult("ranking", before.auc, now.auc, "ranking_decayed", severity, is_calm=False)
+    return CheckResult("ranking", before.auc, now.auc, is_calm=fall < _AUC_FALL / 2)
 
 
 def expected_range(baseline: OutcomeCounts, cohort: OutcomeCounts, groups: int = 1) -> tuple[float, float]:
@@ -112,15 +112,15 @@ def expected_range(baseline: OutcomeCounts, cohort: OutcomeCounts, groups: int =
     return min(low, expected / _RATE_RATIO), max(high, expected * _RATE_RATIO)
 
 
-def check_bad_rate(baseline: OutcomeCounts, cohort: OutcomeCounts, groups: int = 1) -> Reading:
+def check_bad_rate(baseline: OutcomeCounts, cohort: OutcomeCounts, groups: int = 1) -> CheckResult:
     expected, actual = baseline.expected_bad_rate(cohort.known_by_bin), sum(cohort.bads) / cohort.known
     low, high = expected_range(baseline, cohort, groups)
     if actual > high:
         severity: Severity = "severe" if actual >= expected * _SEVERE_RATE_RATIO else "moderate"
-        return Reading("bad_rate", expected, actual, "bad_rate_high", severity, is_calm=False)
+        return CheckResult("bad_rate", expected, actual, "bad_rate_high", severity, is_calm=False)
     if actual < low:
-        return Reading("bad_rate", expected, actual, "bad_rate_low", "slight", is_calm=False)
-    return Reading("bad_rate", expected, actual, is_calm=(low + expected) / 2 <= actual <= (high + expected) / 2)
+        return CheckResult("bad_rate", expected, actual, "bad_rate_low", "slight", is_calm=False)
+    return CheckResult("bad_rate", expected, actual, is_calm=(low + expected) / 2 <= actual <= (high + expected) / 2)
 
 
 def true_iv(counts: OutcomeCounts) -> float:
@@ -129,17 +129,17 @@ def true_iv(counts: OutcomeCounts) -> float:
     return float(Measures(counts.goods, counts.bads).psi - noise)
 
 
-def check_separation(baseline: OutcomeCounts, cohort: OutcomeCounts, factors: int = 1) -> Reading:
+def check_separation(baseline: OutcomeCounts, cohort: OutcomeCounts, factors: int = 1) -> CheckResult:
     """Scores the cohort with the baseline's WOE. The gap between bads and goods is then the IV, if nothing changed."""
     woe = Measures(baseline.goods, baseline.bads).log_ratios
     (_, error_before), (gap, error_now) = _gap(woe, baseline), _gap(woe, cohort)
     before = true_iv(baseline)
     if gap > _IV_KEPT * before or before - gap < _z("separation", factors) * hypot(error_before, error_now):
-        return Reading("separation", before, gap, is_calm=gap >= (1 + _IV_KEPT) / 2 * before)
+        return CheckResult("separation", before, gap, is_calm=gap >= (1 + _IV_KEPT) / 2 * before)
     # It still separates, but not as it did.
     is_reversed = gap < -2 * error_now or true_iv(cohort) > _IV_KEPT * before + 2 * error_now
     problem: Problem = "bins_reversed" if is_reversed else "iv_collapsed"
-    return Reading("separation", before, gap, problem, "moderate", is_calm=False)
+    return CheckResult("separation", before, gap, problem, "moderate", is_calm=False)
 
 
 def _gap(woe: np.ndarray, counts: OutcomeCounts) -> tuple[float, float]:
@@ -154,11 +154,11 @@ def judge_cohorts(monitor: Monitor, results: Sequence[CohortResult]) -> list[Out
     """Only totals are checked. `results` must hold every factor of the cohorts that they are of."""
     checkable = [result for result in results if result.segment == TOTAL and not _unjudged(result)]
     cohorts = group_by(checkable, lambda result: (result.outcome.name, result.cohort))
-    readings: dict[int, list[Reading]] = {}
+    check_results: dict[int, list[CheckResult]] = {}
     for cohort in cohorts.values():
-        for result, reading in _check_cohort(monitor, cohort):
-            readings.setdefault(id(result), []).append(reading)
-    return [_judgement(result, readings.get(id(result), [])) for result in results]
+        for result, checked in _check_cohort(monitor, cohort):
+            check_results.setdefault(id(result), []).append(checked)
+    return [_judgement(result, check_results.get(id(result), [])) for result in results]
 
 
 def latest_of(judgements: Sequence[OutcomeJudgement]) -> list[OutcomeJudgement]:
@@ -169,10 +169,12 @@ def latest_of(judgements: Sequence[OutcomeJudgement]) -> list[OutcomeJudgement]:
     return list({j.result.outcome.name: j for j in usable}.values())
 
 
-def _judgement(result: CohortResult, readings: list[Reading]) -> OutcomeJudgement:
-    problem = next((reading.problem for reading in readings if reading.problem), None)
+def _judgement(result: CohortResult, check_results: list[CheckResult]) -> OutcomeJudgement:
+    problem = next((checked.problem for checked in check_results if checked.problem), None)
     unchecked: OutcomeVerdict = "not_checked" if _has_enough(result.counts) else "too_few_bads"
-    return OutcomeJudgement(result, _unjudged(result) or problem or ("holds" if readings else unchecked), readings)
+    return OutcomeJudgement(
+        result, _unjudged(result) or problem or ("holds" if check_results else unchecked), check_results
+    )
 
 
 def _unjudged(result: CohortResult) -> OutcomeVerdict | None:
@@ -190,7 +192,7 @@ def _has_enough(counts: OutcomeCounts) -> bool:
     return min(sum(counts.goods), sum(counts.bads)) >= _MIN_OUTCOMES
 
 
-def _check_cohort(monitor: Monitor, results: Sequence[CohortResult]) -> Iterator[tuple[CohortResult, Reading]]:
+def _check_cohort(monitor: Monitor, results: Sequence[CohortResult]) -> Iterator[tuple[CohortResult, CheckResult]]:
     baselines = {result.factor: result.baseline for result in results if result.baseline}
     ivs = {factor: true_iv(baseline) for factor, baseline in baselines.items()}
     enough = [result for result in results if _has_enough(result.counts)]

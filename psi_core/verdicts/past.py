@@ -2,6 +2,8 @@
 
 The baseline window's own periods are the yardstick. A later period teaches only if it was ordinary by that
 yardstick, so a fault cannot make itself usual, however long it lasts or however slowly it comes.
+
+The anchor is the periods that the yardstick is learned from: the baseline's own, or stored ones that stand in for them.
 """
 
 from bisect import bisect_left, bisect_right
@@ -15,11 +17,12 @@ import numpy as np
 from psi_core.config.days_off import DaysOff
 from psi_core.config.periods import DAY, Calendar
 from psi_core.stats.bins import Binning, Counts
+from psi_core.stats.comparisons import BASELINE, ComparedWith
 from psi_core.stats.measures import Floats, Measures
 from psi_core.stats.severity import AlertRule
 from psi_core.stats.timeline import ABOVE, BELOW, MISSING, Timeline
 from psi_core.verdicts.feed import feed_faults
-from psi_core.verdicts.usual import SPIKE_WIDTH, Usual, days_in, learn
+from psi_core.verdicts.usual import SPIKE_WIDTH, Usual, calendar_facts, learn
 
 # Usual variation is learned from this many recent periods, beside the baseline's.
 MEMORY = 56
@@ -71,7 +74,7 @@ class Past:
 
     @cached_property
     def _working(self) -> Timeline:
-        return self.periods.where(~days_in(self.periods.periods, self._kinds_of_day).is_holiday)
+        return self.periods.where(~calendar_facts(self.periods.periods, self._kinds_of_day).is_holiday)
 
     def recent(self, period: date, count: int) -> Timeline | None:
         """The last periods up to and including this one, holidays left out. None unless there are that many."""
@@ -99,16 +102,17 @@ class Past:
         if not anchor:
             return None
         yardstick = self._own_yardstick or learn(anchor, self._kinds_of_day)
-        later = self._teachers(recent.without(anchor))
+        later = self._fit_to_learn_from(recent.without(anchor))
         return learn(anchor.plus(self._ordinary(later, yardstick)), self._kinds_of_day) if later else yardstick
 
-    def _teachers(self, periods: Timeline) -> Timeline:
-        is_ordinary = days_in(periods.periods, self._kinds_of_day).is_ordinary
+    def _fit_to_learn_from(self, periods: Timeline) -> Timeline:
+        """Without holidays, make-up workdays and periods that have too few rows."""
+        is_ordinary = calendar_facts(periods.periods, self._kinds_of_day).is_ordinary
         return periods.where(is_ordinary & (periods.rows >= self.rule.min_rows))
 
     @cached_property
     def _own_anchor(self) -> Timeline | None:
-        periods = self._teachers(self.baseline_periods)
+        periods = self._fit_to_learn_from(self.baseline_periods)
         return periods if len(periods) >= self.spans.enough else None
 
     @cached_property
@@ -117,7 +121,7 @@ class Past:
 
     def _stand_in_anchor(self, stored: Timeline) -> Timeline | None:
         """Stored periods, without the breaches that went on for longer than a weekend does."""
-        stored, own = self._teachers(stored), self._teachers(self.baseline_periods)
+        stored, own = self._fit_to_learn_from(stored), self._fit_to_learn_from(self.baseline_periods)
         if not stored:
             return None
         longest = _LONGEST_CALENDAR_RUN if self.calendar.length == "day" else 0
@@ -126,17 +130,21 @@ class Past:
             if psi > self.rule.threshold or feed_faults(self.binning, self.baseline, stored[period], self.rule.p_value):
                 run.append(period)
                 continue
-            kept += [period, *run] if len(run) <= longest else [period]
+            kept.append(period)
+            if len(run) <= longest:
+                kept += run
             run = []
             if len({*own, *kept}) >= _MOST_STAND_INS:
                 break
-        kept += run if len(run) <= longest else []
+        if len(run) <= longest:
+            kept += run
         anchor = own.plus(stored.where(np.array([period in kept for period in stored])))
         # These are less trusted than the baseline's: with three of each weekday, a single fault is outvoted.
         enough = _DAYS_FROM_HISTORY if self.calendar.length == "day" else self.spans.enough
         return anchor if len(anchor) >= enough else None
 
     def _ordinary(self, periods: Timeline, yardstick: Usual) -> Timeline:
+        """Without those that show a drift or a broken feed."""
         # A period is part of a lasting change if those around it, taken together, are past the threshold.
         places = np.arange(len(periods))
         around = np.abs(places[:, None] - places) <= self.spans.lasting // 2
@@ -147,3 +155,19 @@ class Past:
         watched = [*self.binning.placeholders_at, MISSING, BELOW, ABOVE]
         is_broken = (excess.errors[:, watched] > _RISE).any(axis=1)
         return periods.where(~(is_drift | is_broken))
+
+
+class Context(NamedTuple):
+    """Where a result stands in its factor's past."""
+
+    past: Past
+    period: date
+    comparison: ComparedWith = BASELINE
+
+    @property
+    def usual(self) -> Usual | None:
+        return self.past.usual(self.period)
+
+    @property
+    def is_holiday(self) -> bool:
+        return self.past.is_holiday(self.period)

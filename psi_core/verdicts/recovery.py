@@ -10,11 +10,11 @@ from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.result import BinResult, Result
 from psi_core.verdicts import changes
-from psi_core.verdicts.changes import Change
+from psi_core.verdicts.changes import Departure
 from psi_core.verdicts.feed import Fault, feed_faults
-from psi_core.verdicts.past import MEMORY
+from psi_core.verdicts.past import MEMORY, Context
 from psi_core.verdicts.usual import ORDINARY_WIDTH
-from psi_core.verdicts.verdict import Judgement, Setting
+from psi_core.verdicts.verdict import Judgement
 
 R = TypeVar("R", bound=Result)
 # Clear of the threshold is under this part of it, or under the second part and a third of the worst PSI.
@@ -25,32 +25,32 @@ _FEED_MARGIN = 0.5
 
 
 def is_clearly_back(
-    judgement: Judgement[Result], setting: Setting | None, *, last_breach: date, peak: float, is_subtle: bool
+    judgement: Judgement[Result], context: Context | None, *, last_breach: date, peak: float, is_subtle: bool
 ) -> bool:
     """`is_subtle`: the change hid in the variation of single periods, so its end would too."""
     result, rule = judgement.result, judgement.rule
-    usual = setting and setting.comparison.against_baseline and setting.usual
-    if setting and not setting.comparison.against_baseline and judgement.verdict == "within_usual_variation":
+    usual = context and context.comparison.against_baseline and context.usual
+    if context and not context.comparison.against_baseline and judgement.verdict == "within_usual_variation":
         return True
-    if setting and usual and is_subtle:
-        return _has_stayed_back(judgement, setting)
-    psi, nearly = result.psi, Change(faults=_near_faults(judgement, result))
-    if setting and usual and not usual.is_steady:
-        excess = usual.about(result.baseline).excess_of(result.current, setting.period, ORDINARY_WIDTH)
+    if context and usual and is_subtle:
+        return _has_stayed_back(judgement, context)
+    psi, nearly = result.psi, Departure(faults=_near_faults(judgement, result))
+    if context and usual and not usual.is_steady:
+        excess = usual.about(result.baseline).excess_of(result.current, context.period, ORDINARY_WIDTH)
         # An estimate, so it has to be under half the limit.
         psi = min(psi, 2 * float(excess.psi[0]))
-        nearly = changes.spike(result, setting.period, nearly, setting.past, usual)
+        nearly = changes.spike(result, context, nearly, usual)
     limit = max(_CLEAR * rule.threshold, min(_CLEAR_AFTER_A_PEAK * rule.threshold, peak / _FALL_FROM_PEAK))
-    if setting and setting.comparison == BASELINE and psi > limit:
-        psi = _psi_with_enough_rows(result, setting, last_breach, limit)
+    if context and context.comparison == BASELINE and psi > limit:
+        psi = _psi_with_enough_rows(result, context, last_breach, limit)
     return not nearly and (psi <= limit or not judgement.criteria.psi_alerts)
 
 
-def _psi_with_enough_rows(result: Result, setting: Setting, last_breach: date, limit: float) -> float:
+def _psi_with_enough_rows(result: Result, context: Context, last_breach: date, limit: float) -> float:
     """Where sampling alone gives a period half the limit, it is taken with those before it, back to the last breach."""
     needed = (np.count_nonzero(result.baseline.bins) - 1) / (limit / 2)
     for count in range(1, MEMORY):
-        recent = setting.past.recent(setting.period, count)
+        recent = context.past.recent(context.period, count)
         if not recent or recent.periods[0] <= last_breach:
             break
         if recent.rows.sum() >= needed:
@@ -58,10 +58,10 @@ def _psi_with_enough_rows(result: Result, setting: Setting, last_breach: date, l
     return result.psi
 
 
-def _has_stayed_back(judgement: Judgement[Result], setting: Setting) -> bool:
+def _has_stayed_back(judgement: Judgement[Result], context: Context) -> bool:
     """Each of the last two spans must be back by itself, since swings to either side would cancel."""
-    span = setting.past.spans.lasting
-    recent = setting.past.recent(setting.period, 2 * span)
+    span = context.past.spans.lasting
+    recent = context.past.recent(context.period, 2 * span)
     if not recent:
         return False
     levels = [replace(judgement.result, current=recent.part(start, start + span).total) for start in (0, span)]
@@ -91,18 +91,18 @@ class Move(NamedTuple):
 
 def move_since(earlier: Reference, judgement: Judgement[Result]) -> Move | None:
     """The test that opens an incident, with earlier counts in the baseline's place."""
-    since, setting = replace(judgement.result, baseline=earlier.counts), judgement.setting
+    since, context = replace(judgement.result, baseline=earlier.counts), judgement.context
     change = _change(since, judgement)
-    if change and setting and (usual := setting.usual):
-        change = changes.step(since, setting.period, earlier.period, change, setting.past, usual)
+    if change and context and (usual := context.usual):
+        change = changes.step(since, context, change, usual, earlier=earlier.period)
     return _as_move(since, change)
 
 
 def is_a_fresh_spike(judgement: Judgement[Result], last_seen: date | None) -> bool:
     """Whether a spike comes over a span after the last one like it, and stands out from the span before it."""
-    if judgement.setting is None or last_seen is None:
+    if judgement.context is None or last_seen is None:
         return False
-    past, period, _ = judgement.setting
+    past, period, _ = judgement.context
     if last_seen >= past.calendar.shift(period, -past.spans.lasting):
         return False
     recent = past.recent(past.calendar.shift(period, -1), past.spans.lasting)
@@ -117,25 +117,23 @@ def difference(earlier: Counts, judgement: Judgement[Result]) -> Move:
 
 def lasting_move_since(earlier: Reference, judgement: Judgement[Result]) -> Counts | None:
     """The new level, after a move that has lasted."""
-    setting = judgement.setting
-    if setting is None or setting.is_holiday:
+    context = judgement.context
+    if context is None or context.is_holiday:
         return None
-    found = changes.lasting(replace(judgement.result, baseline=earlier.counts), setting.period, setting.past)
-    if not (found and (usual := setting.usual)):
+    found = changes.lasting(replace(judgement.result, baseline=earlier.counts), context)
+    if not (found and (usual := context.usual)):
         return None
-    change = changes.step(
-        found.level, setting.period, None, _change(found.level, judgement), setting.past, usual.of_levels()
-    )
+    change = changes.step(found.level, context, _change(found.level, judgement), usual.of_levels(), earlier=None)
     return found.level.current if change else None
 
 
-def _change(since: Result, judgement: Judgement[Result]) -> Change:
+def _change(since: Result, judgement: Judgement[Result]) -> Departure:
     rule = judgement.rule
     # Both sides are small samples, so sampling alone gives a factor with many bins much of the threshold.
     shifted = rule.is_met(rule.thresholds.severity(since.psi - since.sampling_psi), since.p_value, since.rows)
     faults = feed_faults(since.binning, since.baseline, since.current, rule.p_value) if judgement.faults else []
-    return Change(shifted, [fault for fault in faults if fault.check in judgement.checks])
+    return Departure(shifted, [fault for fault in faults if fault.check in judgement.checks])
 
 
-def _as_move(since: Result, change: Change) -> Move | None:
+def _as_move(since: Result, change: Departure) -> Move | None:
     return Move(since.top_bins() if change.shifted else [], list(change.faults)) if change else None

@@ -13,10 +13,10 @@ def is_climbing(judge: Judge, judgement: Judged) -> bool:
     result, rule = judgement.result, judgement.rule
     if not result.comparison.against_baseline or result.p_value >= rule.p_value:
         return False
-    (setting,) = judge.settings_of([result])
-    if setting and (usual := setting.usual) and not usual.is_steady:
+    (context,) = judge.contexts_of([result])
+    if context and (usual := context.usual) and not usual.is_steady:
         # A restless factor must have been out of its usual range for the whole of a lasting change's span.
-        recent = setting.past.recent(result.period, setting.past.spans.lasting)
+        recent = context.past.recent(result.period, context.past.spans.lasting)
         if not recent:
             return False
         excess = usual.about(result.baseline).excess_of(recent.total, None, ORDINARY_WIDTH)

@@ -26,7 +26,7 @@ _BELIEVED, _STANDS_OUT = 3.0, 5.0
 _MAD_TO_DEVIATION = 1.4826
 
 
-class Days(NamedTuple):
+class CalendarFacts(NamedTuple):
     """What the calendar says of each of some periods."""
 
     weekday: Floats
@@ -36,10 +36,10 @@ class Days(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def days_in(periods: tuple[date, ...], days_off: DaysOff | None) -> Days:
+def calendar_facts(periods: tuple[date, ...], days_off: DaysOff | None) -> CalendarFacts:
     """Without `days_off` they are weeks or months, which are all of one kind. Most factors ask about the same ones."""
     kinds = np.array([days_off.kind_of(period) if days_off else "ordinary" for period in periods], str)
-    return Days(
+    return CalendarFacts(
         weekday=np.array([period.weekday() if days_off else 0 for period in periods], int),
         of_month=np.array(list(map(day_of_month, periods)), int),
         is_ordinary=kinds == "ordinary",
@@ -121,7 +121,7 @@ class Usual:
         """For each period, the lowest and highest departure that the calendar explains."""
         if self.days_off is None:
             return np.zeros((len(periods), len(self.level))), np.zeros((len(periods), len(self.level)))
-        days = days_in(periods, self.days_off)
+        days = calendar_facts(periods, self.days_off)
         low, high = self.weekdays[days.weekday], self.weekdays[days.weekday]
         if not days.is_ordinary.all():
             low[~days.is_ordinary], high[~days.is_ordinary] = self.weekdays.min(axis=0), self.weekdays.max(axis=0)
@@ -211,7 +211,7 @@ class _ByWeekday(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _by_weekday(periods: tuple[date, ...], days_off: DaysOff | None) -> _ByWeekday:
-    calendar = days_in(periods, days_off)
+    calendar = calendar_facts(periods, days_off)
     is_on = np.arange(7)[:, None] == calendar.weekday
     days = is_on.sum(axis=1, keepdims=True)
     return _ByWeekday(

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from psi_core.stats.bins import Counts
-from psi_core.stats.comparisons import BASELINE, ComparedWith
+from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.result import Result
 from psi_core.stats.severity import AlertRule, Severity, level
 from psi_core.stats.timeline import tallies
 from psi_core.verdicts import changes
-from psi_core.verdicts.changes import Change, Lasting
+from psi_core.verdicts.changes import Departure, Lasting
 from psi_core.verdicts.feed import Fault, feed_faults
 from psi_core.verdicts.hidden import Surge, at_best, find_surge
-from psi_core.verdicts.past import Past
+from psi_core.verdicts.past import Context
 from psi_core.verdicts.usual import SPIKE_WIDTH, Usual
 
 Verdict = Literal[
@@ -41,22 +41,6 @@ class Criteria:
     feed_checks: bool = True
 
 
-class Setting(NamedTuple):
-    """Where a result stands in its factor's past."""
-
-    past: Past
-    period: date
-    comparison: ComparedWith = BASELINE
-
-    @property
-    def usual(self) -> Usual | None:
-        return self.past.usual(self.period)
-
-    @property
-    def is_holiday(self) -> bool:
-        return self.past.is_holiday(self.period)
-
-
 @dataclass(frozen=True, slots=True)
 class Judgement(Generic[R]):
     result: R
@@ -66,7 +50,7 @@ class Judgement(Generic[R]):
     """Whether it alerts on its PSI, whatever the feed checks say."""
     faults: tuple[Fault, ...] = ()
     surge: Surge | None = None
-    setting: Setting | None = None
+    context: Context | None = None
     """Where usual variation is known, and was asked about."""
     is_spike: bool = False
     lasting: Lasting | None = None
@@ -106,30 +90,29 @@ class Judgement(Generic[R]):
     @property
     def is_subtle(self) -> bool:
         """Whether it is a lasting change whose level could hide in the variation of single periods."""
-        usual = self.setting and self.setting.usual
-        if not (self.lasting and self.setting and usual) or self.setting.is_holiday:
+        usual = self.context and self.context.usual
+        if not (self.lasting and self.context and usual) or self.context.is_holiday:
             return False
-        level, change = self.lasting.level, self.lasting.change
-        stands_out = changes.spike(level, self.setting.period, change, self.setting.past, usual.over_whole_weeks())
+        stands_out = changes.spike(self.lasting.level, self.context, self.lasting.change, usual.over_whole_weeks())
         return not (self.is_spike and stands_out)
 
     @property
     def shows_in_total(self) -> bool:
         """For a segment: the total has moved about as far in this period, so the break is not the segment's own."""
-        whole = self.setting and self.setting.past.whole
-        if not (self.setting and whole and self.setting.period in whole.periods):
+        whole = self.context and self.context.past.whole
+        if not (self.context and whole and self.context.period in whole.periods):
             return False
-        psi = whole.psi_of(tallies([whole.periods[self.setting.period]]))[0]
+        psi = whole.psi_of(tallies([whole.periods[self.context.period]]))[0]
         return bool(psi > max(whole.rule.threshold, self.result.psi / 3))
 
     def _is_off_its_level(self, lasting: Lasting) -> bool:
-        usual = self.setting and self.setting.usual
-        if not (self.setting and usual):
+        usual = self.context and self.context.usual
+        if not (self.context and usual):
             return False
-        if self.setting.is_holiday:
+        if self.context.is_holiday:
             return self.is_spike
         about = usual.about(lasting.level.current)
-        excess = about.excess_of(self.result.current, self.setting.period, SPIKE_WIDTH / 2)
+        excess = about.excess_of(self.result.current, self.context.period, SPIKE_WIDTH / 2)
         return usual.is_steady or bool(excess.is_beyond_noise(self.rule.p_value)[0])
 
     def to_dict(self) -> dict[str, Any]:
@@ -149,9 +132,9 @@ def judge_pooled(thin: Judgement[T], start: date, counts: Counts) -> Judgement[T
 
 
 def judge(
-    result: T, criteria: Criteria, *, usual_rows: int | None = None, setting: Setting | None = None
+    result: T, criteria: Criteria, *, usual_rows: int | None = None, context: Context | None = None
 ) -> Judgement[T]:
-    """`usual_rows` is for a period that looks half-loaded. Without a `setting`, only sampling noise is allowed for."""
+    """`usual_rows` is for a period that looks half-loaded. Without a `context`, only sampling noise is allowed for."""
     rule = criteria.rule
     if usual_rows and not judge(at_best(result, usual_rows), criteria).alerts:
         return Judgement(result, criteria, "waiting_for_rows")
@@ -159,20 +142,20 @@ def judge(
         return Judgement(result, criteria, "too_few_rows")
     faults = feed_faults(result.binning, result.baseline, result.current, rule.p_value) if criteria.feed_checks else []
     severity = rule.thresholds.severity(result.psi)
-    breach = Change(criteria.psi_alerts and rule.is_met(severity, result.p_value, result.rows), faults)
-    surge = _surge(result, criteria, setting)
+    breach = Departure(criteria.psi_alerts and rule.is_met(severity, result.p_value, result.rows), faults)
+    surge = _surge(result, criteria, context)
     if not (breach or surge):
         return Judgement(result, criteria, _short_of_a_breach(severity, result.p_value, rule))
-    if not (setting and (usual := setting.usual)):
-        is_return = setting and not setting.comparison.against_baseline and _is_only_a_return(result, setting)
-        return _judgement(result, criteria, Change() if is_return else breach, surge)
-    spike, lasting = _beyond_usual(result, breach, setting, usual)
-    kept = Change(
+    if not (context and (usual := context.usual)):
+        is_return = context and not context.comparison.against_baseline and changes.is_only_a_return(result, context)
+        return _judgement(result, criteria, Departure() if is_return else breach, surge)
+    spike, lasting = _beyond_usual(result, breach, context, usual)
+    kept = Departure(
         shifted=spike.shifted or bool(breach.shifted and lasting and lasting.change.shifted),
         faults=[f for f in faults if f in spike.faults or (lasting and f.check in lasting.checks)],
     )
     judgement = _judgement(result, criteria, kept, surge)
-    return replace(judgement, setting=setting, is_spike=bool(spike or surge), lasting=lasting if kept else None)
+    return replace(judgement, context=context, is_spike=bool(spike or surge), lasting=lasting if kept else None)
 
 
 def _short_of_a_breach(severity: Severity, p_value: float, rule: AlertRule) -> Verdict:
@@ -183,39 +166,39 @@ def _short_of_a_breach(severity: Severity, p_value: float, rule: AlertRule) -> V
     return "below_threshold" if level(severity) < level(rule.severity) else "alerts_off"
 
 
-def _judgement(result: T, criteria: Criteria, change: Change, surge: Surge | None) -> Judgement[T]:
+def _judgement(result: T, criteria: Criteria, change: Departure, surge: Surge | None) -> Judgement[T]:
     drifts = change.shifted or surge is not None
-    verdict: Verdict = "feed_fault" if change.faults else "drift" if drifts else "within_usual_variation"
+    verdict: Verdict = "drift" if drifts else "within_usual_variation"
+    if change.faults:
+        verdict = "feed_fault"
     return Judgement(result, criteria, verdict, drifts=drifts, faults=tuple(change.faults), surge=surge)
 
 
-def _surge(result: Result, criteria: Criteria, setting: Setting | None) -> Surge | None:
+def _surge(result: Result, criteria: Criteria, context: Context | None) -> Surge | None:
     surge = find_surge(result) if criteria.psi_alerts else None
     rule = criteria.rule
     if not (surge and rule.is_met(rule.thresholds.severity(surge.psi), surge.p_value, result.rows)):
         return None
     # What the value adds must itself matter, and it must be well above any such value's share on a baseline day.
-    usual_top = setting.past.top_other_share if setting else 0
+    usual_top = context.past.top_other_share if context else 0
     matters = surge.psi - result.psi > rule.threshold / 2
     return surge if matters and surge.current_share > 2 * usual_top else None
 
 
-def _is_only_a_return(result: Result, setting: Setting) -> bool:
-    return changes.is_only_a_return(result, setting.period, setting.comparison, setting.past)
-
-
-def _beyond_usual(result: Result, breach: Change, setting: Setting, usual: Usual) -> tuple[Change, Lasting | None]:
-    past, period, comparison = setting
+def _beyond_usual(
+    result: Result, breach: Departure, context: Context, usual: Usual
+) -> tuple[Departure, Lasting | None]:
+    past, period, comparison = context
     if comparison == BASELINE:
-        return changes.spike(result, period, breach, past, usual), changes.lasting(result, period, past)
+        return changes.spike(result, context, breach, usual), changes.lasting(result, context)
     if comparison.against_baseline:
         # A window of a week or more that is past the threshold has lasted.
         has_lasted = comparison.periods >= past.spans.lasting and not past.is_holiday(period)
-        return breach if has_lasted else changes.spike(result, period, breach, past, usual.over_whole_weeks()), None
-    if _is_only_a_return(result, setting):
-        return Change(), None
+        return breach if has_lasted else changes.spike(result, context, breach, usual.over_whole_weeks()), None
+    if changes.is_only_a_return(result, context):
+        return Departure(), None
     earlier = None if comparison.kind == "trailing" else past.calendar.shift(period, -comparison.reach)
-    return changes.step(result, period, earlier, breach, past, usual), None
+    return changes.step(result, context, breach, usual, earlier=earlier), None
 
 
 def deciding(judgements: Sequence[Judgement[R]]) -> Judgement[R]:

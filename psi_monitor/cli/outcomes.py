@@ -80,6 +80,12 @@ def _with_interval(value: float | None, low: float, high: float) -> str:
     return "" if value is None else f"{value:.3f} ({low:.3f}–{high:.3f})"
 
 
+def _bin_note(*, is_mature: bool, is_inversion: bool) -> str:
+    if not is_mature:
+        return "unripe"
+    return "inversion" if is_inversion else ""
+
+
 def _bins(title: str, judgements: Sequence["OutcomeJudgement"]) -> None:
     from psi_monitor.cli import output
 
@@ -87,7 +93,7 @@ def _bins(title: str, judgements: Sequence["OutcomeJudgement"]) -> None:
         [
             *(r.cohort, r.factor, r.segment, b.label, f"{b.known:,}", f"{b.bads:,}"),
             *map(_shown, (b.bad_rate, b.baseline_bad_rate, b.predicted)),
-            "inversion" if b.inversion and r.mature else "" if r.mature else "unripe",
+            _bin_note(is_mature=r.mature, is_inversion=b.inversion),
         ]
         for r in (judgement.result for judgement in judgements)
         for b in r.bins

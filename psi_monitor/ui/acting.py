@@ -12,7 +12,7 @@ _PATIENCE_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
-class Late:
+class DelayedAction:
     """An action that had to wait for a run."""
 
     action: str
@@ -20,25 +20,29 @@ class Late:
     outcome: Future[object]
 
 
-class Desk:
+class ActionQueue:
     def __init__(self) -> None:
         # One at a time, so that they take effect in the order that they were asked for.
         self._worker = ThreadPoolExecutor(1)
-        self._late: dict[int | None, list[Late]] = {}
+        self._delayed: dict[int | None, list[DelayedAction]] = {}
 
     def carry_out(self, work: Callable[[], object], action: str, author: str, incident: int | None = None) -> None:
         """Raises what `work` does, unless that comes too late."""
-        self._late[incident] = [late for late in self.unfinished(incident) if not late.outcome.done()]
+        self._delayed[incident] = [delayed for delayed in self.unfinished(incident) if not delayed.outcome.done()]
         outcome = self._worker.submit(work)
         if wait([outcome], _PATIENCE_SECONDS).done:
             outcome.result()
             return
-        self._late[incident].append(Late(action, author, outcome))
+        self._delayed[incident].append(DelayedAction(action, author, outcome))
         outcome.add_done_callback(_log_failure)
 
-    def unfinished(self, incident: int | None = None) -> list[Late]:
+    def unfinished(self, incident: int | None = None) -> list[DelayedAction]:
         """Those that still wait, and those that failed in the end."""
-        return [late for late in self._late.get(incident, []) if not late.outcome.done() or late.outcome.exception()]
+        return [
+            delayed
+            for delayed in self._delayed.get(incident, [])
+            if not delayed.outcome.done() or delayed.outcome.exception()
+        ]
 
 
 def _log_failure(outcome: Future[object]) -> None:

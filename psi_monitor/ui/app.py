@@ -16,7 +16,7 @@ from psi_core.redaction import reason_of
 from psi_core.wording import Text, phrase
 from psi_monitor.ui import routes
 from psi_monitor.ui.access import BRAKE, Gate, plain_name
-from psi_monitor.ui.acting import Desk
+from psi_monitor.ui.acting import ActionQueue
 from psi_monitor.ui.errors import NotSignedInError, RequestError
 from psi_monitor.ui.rendering import addresses_of, language_of, render
 from psi_monitor.ui.site import Site
@@ -37,7 +37,7 @@ def create_app(site: Site, password: str) -> FastAPI:
     config = site.config
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.proxy_path = config.ui.path if config.ui else ""
-    app.state.site, app.state.desk, app.state.language = site, Desk(), config.language
+    app.state.site, app.state.actions, app.state.language = site, ActionQueue(), config.language
     app.state.gate = Gate(password, str(site.project.path), site.project.now)
     app.include_router(unguarded)
     app.include_router(routes.router)
@@ -83,8 +83,9 @@ def _failed(request: Request, error: Exception) -> Response:
         return _error_page(request, phrase(key), error.status_code)
     if not isinstance(error, PsiError):
         return _error_page(request, phrase("console.error.bad_request"), 400)
-    status = error.status if isinstance(error, RequestError) else 400 if isinstance(error, InputError) else 503
-    return _error_page(request, reason_of(error), status)
+    if isinstance(error, RequestError):
+        return _error_page(request, reason_of(error), error.status)
+    return _error_page(request, reason_of(error), 400 if isinstance(error, InputError) else 503)
 
 
 def _error_page(request: Request, reason: Text, status: int, template: str = "error", **values: str) -> Response:

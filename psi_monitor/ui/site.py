@@ -35,13 +35,13 @@ class Project(Protocol):
     def unsilence(self, *silences: int, by: str) -> object: ...
 
 
-class _Known(NamedTuple):
+class _ReadConfig(NamedTuple):
     file_state: Hashable
     healthy: HealthyPart
     monitors: dict[str, Monitor]
 
 
-class _Kept(NamedTuple):
+class _KeptOverview(NamedTuple):
     read_at: Hashable
     """The config's text and the history's revision."""
     overview: Overview | None
@@ -52,16 +52,16 @@ class Site:
         self.project = project
         self.is_behind = Event()
         """Set when a page has had to show an outdated overview."""
-        self._known: _Known | None = None
-        self._kept: dict[str, _Kept] = {}
+        self._known: _ReadConfig | None = None
+        self._kept: dict[str, _KeptOverview] = {}
         self._judging = Lock()
 
-    def _current(self) -> _Known:
+    def _current(self) -> _ReadConfig:
         path = self.project.path
         state = path.is_file() and path.read_bytes()
         if self._known is None or self._known.file_state != state:
             healthy = load_healthy_part(path)
-            self._known = _Known(state, healthy, {monitor.name: monitor for monitor in healthy.config.select()})
+            self._known = _ReadConfig(state, healthy, {monitor.name: monitor for monitor in healthy.config.select()})
         return self._known
 
     @property
@@ -108,7 +108,7 @@ class Site:
         found = [self._overview(known, history, monitor, wait or factors <= _QUICK_FACTORS) for monitor in monitors]
         return [overview.with_incidents(history, self.now) for overview in found if overview]
 
-    def _overview(self, known: _Known, history: History, monitor: Monitor, wait: bool) -> Overview | None:
+    def _overview(self, known: _ReadConfig, history: History, monitor: Monitor, wait: bool) -> Overview | None:
         present, kept = (known.file_state, revision(history, monitor.name)), self._kept.get(monitor.name)
         if kept and kept.read_at == present:
             return kept.overview
@@ -130,7 +130,7 @@ class Site:
             # The next page then meets the error and shows it.
             self._kept.pop(monitor.name, None)
             raise
-        self._kept[monitor.name] = _Kept(present, overview)
+        self._kept[monitor.name] = _KeptOverview(present, overview)
         return overview
 
 

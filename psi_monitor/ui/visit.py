@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from psi_core.history.database import History
 from psi_core.wording import Language, phrase
 from psi_monitor.ui.access import Gate, Visitor
-from psi_monitor.ui.acting import Desk
+from psi_monitor.ui.acting import ActionQueue
 from psi_monitor.ui.addresses import Addresses
 from psi_monitor.ui.errors import NotSignedInError
 from psi_monitor.ui.rendering import addresses_of, language_of, render
@@ -24,7 +24,7 @@ class Visit:
     visitor: Visitor
     site: Site
     gate: Gate
-    desk: Desk
+    actions: ActionQueue
 
     @property
     def language(self) -> Language:
@@ -52,21 +52,21 @@ def signed_in(request: Request) -> Visit:
     visitor = state.gate.visitor(request)
     if visitor is None:
         raise NotSignedInError(phrase("console.error.not_signed_in"))
-    return Visit(request, visitor, state.site, state.gate, state.desk)
+    return Visit(request, visitor, state.site, state.gate, state.actions)
 
 
-Reading = Annotated[Visit, Depends(signed_in)]
+SignedIn = Annotated[Visit, Depends(signed_in)]
 
 
-def _with_token(visit: Reading, token: Annotated[str, Form()] = "") -> Visit:
+def _with_token(visit: SignedIn, token: Annotated[str, Form()] = "") -> Visit:
     visit.gate.require_token(visit.visitor, token)
     return visit
 
 
-def _opened(visit: Reading) -> Iterator[History]:
+def _opened(visit: SignedIn) -> Iterator[History]:
     with visit.site.opened() as history:
         yield history
 
 
-Changing = Annotated[Visit, Depends(_with_token)]
-Opened = Annotated[History, Depends(_opened)]
+WithFormToken = Annotated[Visit, Depends(_with_token)]
+OpenHistory = Annotated[History, Depends(_opened)]

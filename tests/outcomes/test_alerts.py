@@ -234,6 +234,6 @@ def test_an_incident_is_corrected_once_its_cohort_holds_even_near_the_limit(lend
     notices = lender.run(FEBRUARY + 1)
     (judgement,) = lender.at(FEBRUARY + 1).outcomes("score", start=day(31), end=day(31))
     assert judgement.verdict == "holds"
-    assert not next(reading for reading in judgement.readings if reading.check == "bad_rate").is_calm
+    assert not next(checked for checked in judgement.check_results if checked.check == "bad_rate").is_calm
     assert ("corrected", "bad_rate", "score") in news(notices)
     assert lender.run(FEBRUARY + 2) == []

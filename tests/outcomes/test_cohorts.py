@@ -134,7 +134,7 @@ def test_an_explanation_quotes_the_verdicts_of_the_whole_cohort(lender, has_mode
     assert whole["debt"].has_problem
     for factor, judgement in whole.items():
         (quoted,) = project.explain(factor).explanation.outcomes
-        assert (quoted.verdict, quoted.readings) == (judgement.verdict, judgement.readings)
+        assert (quoted.verdict, quoted.check_results) == (judgement.verdict, judgement.check_results)
 
 
 def test_erasing_a_segment_column_takes_its_outcomes_too(lender):

@@ -61,7 +61,7 @@ def problems(bads, aucs=HOLDS, *, cohorts, baseline_bads=1000, **change):
             )
             for name in aucs
         ]
-        found.append({r.problem for j in judge_cohorts(MONITOR, results) for r in j.readings if r.problem})
+        found.append({r.problem for j in judge_cohorts(MONITOR, results) for r in j.check_results if r.problem})
     return found
 
 

@@ -16,8 +16,8 @@ from psi_core.stats.result import Result
 from psi_core.stats.severity import AlertRule
 from psi_core.stats.timeline import Timeline
 from psi_core.verdicts.hidden import at_best
-from psi_core.verdicts.past import Past
-from psi_core.verdicts.verdict import Criteria, Setting, judge
+from psi_core.verdicts.past import Context, Past
+from psi_core.verdicts.verdict import Criteria, judge
 
 BINNING = Binning("numeric", (*(Bin(str(n), "range") for n in range(10)), Bin("(missing)", "missing", missing=True)))
 DAYS = [date(2026, 1, 5) + timedelta(days=n) for n in range(57)]
@@ -49,7 +49,7 @@ def alert_rates(rows, today, missing=0.0):
         for _ in range(10):
             result = Result("x", BINNING, baseline, draw(random, rows, **today))
             alerts.append(
-                [judge(result, Criteria(AlertRule()), setting=s).alerts for s in (Setting(past, DAYS[-1]), None)]
+                [judge(result, Criteria(AlertRule()), context=s).alerts for s in (Context(past, DAYS[-1]), None)]
             )
     return np.mean(alerts, axis=0)
 

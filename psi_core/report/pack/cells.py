@@ -32,7 +32,7 @@ def psi_cell(judgement: JudgedWindow | None, mark: str = "") -> Cell:
     return Cell(judgement.result.psi, "psi", state_cell(state_in_pack(judgement)).colour, mark)
 
 
-def month_cell(of: MonitorFigures, factor: FactorFigures, month: Window) -> Cell:
+def month_cell(figures: MonitorFigures, factor: FactorFigures, month: Window) -> Cell:
     """Its PSI against the baseline, marked where the baseline is new or the factor lacks some of the month."""
     standing, before = factor.by_month[month], factor.by_month.get(month.before)
     if standing.latest is None:
@@ -40,29 +40,31 @@ def month_cell(of: MonitorFigures, factor: FactorFigures, month: Window) -> Cell
     parts = [*(before.parts[-1:] if before else ()), *standing.parts]
     if len({part.result.version.version for part in parts}) > 1:
         return psi_cell(standing.latest, REFITTED)
-    return window_cell(of, standing.latest)
+    return window_cell(figures, standing.latest)
 
 
-def window_cell(of: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
+def window_cell(figures: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
     """Its PSI, marked where it lacks some of the window."""
-    return psi_cell(judgement, _partial(of, judgement) if judgement else "")
+    return psi_cell(judgement, _partial(figures, judgement) if judgement else "")
 
 
-def pass_rate_cell(of: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
+def pass_rate_cell(figures: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
     if judgement is None or (rate := judgement.result.approvals.passed.rate) is None:
         return Cell()
-    return Cell(rate, "rate", mark=NEW_CUTOFF if judgement.result.coverage.new_cutoff_from else _partial(of, judgement))
+    return Cell(
+        rate, "rate", mark=NEW_CUTOFF if judgement.result.coverage.new_cutoff_from else _partial(figures, judgement)
+    )
 
 
-def approval_rate_cell(of: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
+def approval_rate_cell(figures: MonitorFigures, judgement: JudgedWindow | None) -> Cell:
     if judgement is None or (rate := judgement.result.approvals.approved.rate) is None:
         return Cell()
-    return Cell(rate, "rate", mark=_partial(of, judgement))
+    return Cell(rate, "rate", mark=_partial(figures, judgement))
 
 
-def _partial(of: MonitorFigures, judgement: JudgedWindow) -> str:
+def _partial(figures: MonitorFigures, judgement: JudgedWindow) -> str:
     sides = filter(None, (judgement.result.coverage, judgement.result.against))
-    return PARTIAL if any(len(side.periods) < len(of.periods_with_rows(side.window)) for side in sides) else ""
+    return PARTIAL if any(len(side.periods) < len(figures.periods_with_rows(side.window)) for side in sides) else ""
 
 
 def colour_key(rows: Iterable[Sequence[Cell]]) -> list[Cell]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import reduce
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from psi_core.report.method import method_notes
 from psi_core.report.pack import cells
@@ -16,13 +16,13 @@ from psi_core.report.pack.document import (
     Chapter,
     Column,
     Document,
-    Figures,
+    Plots,
     Points,
     Section,
     Table,
 )
 from psi_core.report.pack.factors import factor_sections, overview_charts
-from psi_core.report.pack.figures import Pack, Subject
+from psi_core.report.pack.figures import ChapterSubject, Pack
 from psi_core.report.pack.records import baseline_section, incident_sections
 from psi_core.report.pack.scores import score_blocks
 from psi_core.report.pack.status import Finding, Status, findings, latest_cohorts, state_in_pack, status_of, worst_part
@@ -47,28 +47,31 @@ def compose(pack: Pack, now: datetime) -> Document:
     return Document(phrase("pack.title", window=str(pack.window)), about, [_summary(pack, found, chapters), *chapters])
 
 
-def _title(subject: Subject) -> Text:
+def _title(subject: ChapterSubject) -> Text:
     if subject.model:
         return subject.model.name
-    name = subject.of.monitor.name
-    return phrase("pack.other_factors", monitor=name) if subject.of.monitor.models else name
+    name = subject.figures.monitor.name
+    return phrase("pack.other_factors", monitor=name) if subject.figures.monitor.models else name
 
 
 def _beside(one: Text, other: Text) -> Text:
     return phrase("pack.beside", one=one, other=other)
 
 
-def _chapter(subject: Subject, found: Sequence[Finding]) -> Chapter:
+def _chapter(subject: ChapterSubject, found: Sequence[Finding]) -> Chapter:
     blocks: list[Block] = [Points(phrase("pack.findings"), [finding.text for finding in found])]
     if subject.score:
-        blocks += score_blocks(subject.of, subject.score)
+        blocks += score_blocks(subject.figures, subject.score)
     elif not subject.model:
-        blocks.append(Figures(overview_charts(subject)))
-    about: list[Text] = [phrase("term.count.factor", count=len(subject.factors))] if subject.factors else []
-    if model := subject.model:
-        score = subject.of.monitor.config.shown(model.score)
-        about = [phrase("pack.score_of", score=score, monitor=subject.of.monitor.name), *about]
-        about += [phrase("report.owner", owner=model.owner)] if model.owner else []
+        blocks.append(Plots(overview_charts(subject)))
+    about: list[Text] = []
+    if subject.model:
+        score = subject.figures.monitor.config.shown(subject.model.score)
+        about.append(phrase("pack.score_of", score=score, monitor=subject.figures.monitor.name))
+    if subject.factors:
+        about.append(phrase("term.count.factor", count=len(subject.factors)))
+    if subject.model and subject.model.owner:
+        about.append(phrase("report.owner", owner=subject.model.owner))
     sections = [Section(_title(subject), blocks), *factor_sections(subject), *cohort_sections(subject)]
     return Chapter(
         _title(subject), sections, reduce(_beside, about) if about else "", cells.status_cell(status_of(found))
@@ -78,7 +81,7 @@ def _chapter(subject: Subject, found: Sequence[Finding]) -> Chapter:
 def _summary(pack: Pack, found: Sequence[Sequence[Finding]], chapters: Sequence[Chapter]) -> Chapter:
     statuses = Counter(map(status_of, found))
     tally = [phrase(f"pack.tally.{s}", count=statuses[s]) for s in reversed(get_args(Status)) if statuses[s]]
-    befores = {subject.of.before for subject in pack.subjects}
+    befores = {subject.figures.before for subject in pack.subjects}
     before = phrase("pack.psi.window", window=str(*befores)) if len(befores) == 1 else phrase("pack.psi.before")
     has_models = any(subject.model for subject in pack.subjects)
     columns = [
@@ -108,8 +111,8 @@ def _summary(pack: Pack, found: Sequence[Sequence[Finding]], chapters: Sequence[
     return Chapter(phrase("pack.summary"), [Section(phrase("pack.summary"), blocks)], phrase("pack.names", names=tally))
 
 
-def _summary_row(subject: Subject, status: Status) -> list[Cell]:
-    score, of = subject.score, subject.of
+def _summary_row(subject: ChapterSubject, status: Status) -> list[Cell]:
+    score, figures = subject.score, subject.figures
     latest = score.now.latest if score else None
     cohort = next((j.result.counts for j in latest_cohorts(subject, score.name)), None) if score else None
     states = [state_in_pack(worst) for worst in map(worst_part, subject.factors) if worst]
@@ -118,33 +121,45 @@ def _summary_row(subject: Subject, status: Status) -> list[Cell]:
     return [
         Cell(_title(subject), is_strong=True),
         cells.status_cell(status),
-        Cell(scored if subject.model else of.rows_in(of.window)),
-        cells.window_cell(of, worst_part(score) if score else None),
-        cells.window_cell(of, score.now.change if score else None),
+        Cell(scored if subject.model else figures.rows_in(figures.window)),
+        cells.window_cell(figures, worst_part(score) if score else None),
+        cells.window_cell(figures, score.now.change if score else None),
         Cell(f"{shifted}/{len(subject.factors)}" if states else None),
-        cells.pass_rate_cell(of, latest),
-        cells.approval_rate_cell(of, latest),
+        cells.pass_rate_cell(figures, latest),
+        cells.approval_rate_cell(figures, latest),
         Cell(cohort.bad_rate if cohort else None, "rate"),
         Cell(cohort.ranking.ks if cohort and cohort.ranking else None, "psi"),
         Cell(sum(not incident.ended for incident in subject.incidents)),
     ]
 
 
-def _main_findings(subjects: Sequence[Subject], found: Sequence[Sequence[Finding]]) -> Block | None:
+class _PlacedFinding(NamedTuple):
+    chapter: int
+    place: int
+    """Among its chapter's findings, from 0."""
+    finding: Finding
+
+
+def _main_findings(subjects: Sequence[ChapterSubject], found: Sequence[Sequence[Finding]]) -> Block | None:
     """As many as the page has room for: each model's first before any model's second, and the gravest before others."""
-    places = [(number, place) for number, own in enumerate(found) for place in range(len(own))]
+    every = [
+        _PlacedFinding(chapter, place, finding)
+        for chapter, own in enumerate(found)
+        for place, finding in enumerate(own)
+    ]
 
-    def urgency(at: tuple[int, int]) -> tuple[bool, int, int]:
-        status = found[at[0]][at[1]].status
-        return status == "stable", at[1], -get_args(Status).index(status)
+    def urgency(each: _PlacedFinding) -> tuple[bool, int, int]:
+        return each.finding.status == "stable", each.place, -get_args(Status).index(each.finding.status)
 
-    chosen = sorted(sorted(places, key=urgency)[: max(_SUMMARY_LINES - len(subjects), 0)])
+    room = max(_SUMMARY_LINES - len(subjects), 0)
+    chosen = sorted(sorted(every, key=urgency)[:room])
     if not chosen:
         return None
     if len(subjects) == 1:
-        return Points(phrase("pack.main_findings"), [found[number][place].text for number, place in chosen])
+        return Points(phrase("pack.main_findings"), [each.finding.text for each in chosen])
     rows = [
-        [Cell("" if place else _title(subjects[n]), is_strong=True), Cell(found[n][place].text)] for n, place in chosen
+        [Cell(_title(subjects[each.chapter]) if each.place == 0 else "", is_strong=True), Cell(each.finding.text)]
+        for each in chosen
     ]
     return Table("", [Column(phrase("pack.main_findings"), 40, is_text=True), Column("", 120, is_text=True)], rows)
 
@@ -153,9 +168,12 @@ def _method(pack: Pack) -> Iterator[Block]:
     columns = [Column(phrase("report.status"), 18, is_text=True), Column(phrase("pack.given_when"), 142, is_text=True)]
     rows = [[cells.status_cell(s), Cell(phrase(f"pack.rule.{s}"))] for s in reversed(get_args(Status))]
     yield Table("", columns, rows)
-    results = [j.result for of in pack.monitors for factor in of.factors.values() for j in factor.now.parts]
-    notes = method_notes([of.monitor for of in pack.monitors], [result.epsilon for result in results], rolled_up=True)
-    notes += [phrase("outcome.method")] if any(of.cohorts for of in pack.monitors) else []
+    results = [j.result for figures in pack.monitors for factor in figures.factors.values() for j in factor.now.parts]
+    notes = method_notes(
+        [figures.monitor for figures in pack.monitors], [result.epsilon for result in results], rolled_up=True
+    )
+    if any(figures.cohorts for figures in pack.monitors):
+        notes.append(phrase("outcome.method"))
     yield Points(phrase("report.method"), [phrase("pack.method_windows"), phrase("pack.method_as_of"), *notes])
 
 

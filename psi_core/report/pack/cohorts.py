@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from psi_core.outcomes.figures import CohortResult
 from psi_core.report.outcomes import OutcomeTables, outcome_tables
 from psi_core.report.pack import cells
-from psi_core.report.pack.document import Block, Cell, Column, Figure, Figures, Line, Points, Section, Table
-from psi_core.report.pack.figures import Subject
+from psi_core.report.pack.document import Block, Cell, Column, Line, Plot, Plots, Points, Section, Table
+from psi_core.report.pack.figures import ChapterSubject
 from psi_core.stats.performance import Ranking
 from psi_core.verdicts.outcomes import OutcomeJudgement
 from psi_core.windows.window import Window
@@ -18,11 +18,11 @@ _WIDTHS |= {"predicted_bad_rate": 11, "explained_by_drift": 13, "unexplained": 1
 _WIDTHS |= {"auc": 8, "auc_low": 9, "auc_high": 9, "gini": 8, "ks": 8}
 
 
-def cohort_sections(subject: Subject) -> Iterator[Section]:
+def cohort_sections(subject: ChapterSubject) -> Iterator[Section]:
     for tables in outcome_tables(subject.cohorts):
         blocks: list[Block] = []
         # Where the monitor has models, their chapters hold its bad rates.
-        has_lead = subject.model.score in tables.series if subject.model else not subject.of.monitor.models
+        has_lead = subject.model.score in tables.series if subject.model else not subject.figures.monitor.models
         if has_lead:
             series = list(tables.series[subject.model.score].values()) if subject.model else tables.leads[0]
             blocks += _lead(subject, series, tables.latest(series))
@@ -32,7 +32,9 @@ def cohort_sections(subject: Subject) -> Iterator[Section]:
             yield Section(phrase("outcome.title"), blocks)
 
 
-def _lead(subject: Subject, series: Sequence[OutcomeJudgement], latest: OutcomeJudgement | None) -> Iterator[Block]:
+def _lead(
+    subject: ChapterSubject, series: Sequence[OutcomeJudgement], latest: OutcomeJudgement | None
+) -> Iterator[Block]:
     """The score's figures or, without a score, the strongest factor's."""
     if not any(judgement.result.mature or judgement.result.baseline for judgement in series):
         outcome = series[0].result.outcome
@@ -41,7 +43,7 @@ def _lead(subject: Subject, series: Sequence[OutcomeJudgement], latest: OutcomeJ
         )
         return
     yield _by_cohort(subject, series)
-    yield Figures(list(_charts(series)))
+    yield Plots(list(_charts(series)))
     if latest:
         yield _by_band(subject, latest.result)
 
@@ -54,7 +56,7 @@ def _label(result: CohortResult) -> str:
     return str(Window(result.cohort, result.outcome.last_day_of_cohort(result.cohort))).partition("..")[0]
 
 
-def _charts(series: Sequence[OutcomeJudgement]) -> Iterator[Figure]:
+def _charts(series: Sequence[OutcomeJudgement]) -> Iterator[Plot]:
     results = [judgement.result for judgement in series]
     labels, baseline = list(map(_label, results)), results[-1].baseline
     lines = [
@@ -64,7 +66,7 @@ def _charts(series: Sequence[OutcomeJudgement]) -> Iterator[Figure]:
             _heading("baseline_bad_rate"), [baseline.bad_rate if baseline else None for _ in results], "quiet", "dashed"
         ),
     ]
-    yield Figure(phrase("pack.chart.bad_rate"), labels, lines, "rate")
+    yield Plot(phrase("pack.chart.bad_rate"), labels, lines, "rate")
     if any(rankings := [r.counts.ranking for r in results]):
         before = baseline.ranking if baseline else None
         lines = [
@@ -73,7 +75,7 @@ def _charts(series: Sequence[OutcomeJudgement]) -> Iterator[Figure]:
             Line(_heading("ks"), [ranking.ks if ranking else None for ranking in rankings], "blue"),
             Line(_heading("baseline_ks"), [before.ks if before else None for _ in results], "blue", "dashed"),
         ]
-        yield Figure(phrase("pack.chart.ranking"), labels, lines, "psi")
+        yield Plot(phrase("pack.chart.ranking"), labels, lines, "psi")
 
 
 def _expected(result: CohortResult) -> float | None:
@@ -86,7 +88,7 @@ def _ranking_cells(ranking: Ranking | None) -> list[Cell]:
     return [Cell(figure, "psi") for figure in figures]
 
 
-def _by_cohort(subject: Subject, series: Sequence[OutcomeJudgement]) -> Table:
+def _by_cohort(subject: ChapterSubject, series: Sequence[OutcomeJudgement]) -> Table:
     last, rows = series[-1].result, []
     if before := last.baseline:
         counted = [Cell(before.known), Cell(sum(before.bads)), Cell(before.bad_rate, "rate")]
@@ -107,39 +109,38 @@ def _by_cohort(subject: Subject, series: Sequence[OutcomeJudgement]) -> Table:
             ]
         )
     columns = [Column(_heading(key), width, is_text=key in ("cohort", "verdict")) for key, width in _WIDTHS.items()]
-    title = phrase("pack.table.cohorts", outcome=last.outcome.name, factor=subject.of.monitor.config.shown(last.factor))
+    title = phrase(
+        "pack.table.cohorts", outcome=last.outcome.name, factor=subject.figures.monitor.config.shown(last.factor)
+    )
     return Table(title, columns, rows, [phrase("pack.note.cohorts")]).without_empty_columns()
 
 
 def _colour(judgement: OutcomeJudgement) -> str | None:
-    return next((reading.severity for reading in judgement.readings if reading.problem), None)
+    return next((checked.severity for checked in judgement.check_results if checked.problem), None)
 
 
-def _by_band(subject: Subject, result: CohortResult) -> Table:
+def _by_band(subject: ChapterSubject, result: CohortResult) -> Table:
     keys = ("known", "bads", "bad_rate", "baseline_bad_rate", "predicted_bad_rate")
     columns = [Column(_heading("label"), 30, is_text=True), *(Column(_heading(key), 18) for key in keys)]
-    rows = [
-        [
-            Cell(phrase("term.aside", text=label, aside=_heading("inversion")) if b.inversion else label),
-            Cell(b.known),
-            Cell(b.bads),
-            *(Cell(rate, "rate") for rate in (b.bad_rate, b.baseline_bad_rate, b.predicted)),
-        ]
-        for b in result.bins
-        if b.known
-        for label in [cells.bin_label(b.label)]
-    ]
-    title = phrase("outcome.bands", factor=subject.of.monitor.config.shown(result.factor), cohort=_label(result))
+    rows = []
+    for b in result.bins:
+        label = cells.bin_label(b.label)
+        if b.inversion:
+            label = phrase("term.aside", text=label, aside=_heading("inversion"))
+        if b.known:
+            rates = [Cell(rate, "rate") for rate in (b.bad_rate, b.baseline_bad_rate, b.predicted)]
+            rows.append([Cell(label), Cell(b.known), Cell(b.bads), *rates])
+    title = phrase("outcome.bands", factor=subject.figures.monitor.config.shown(result.factor), cohort=_label(result))
     return Table(title, columns, rows).without_empty_columns()
 
 
-def _ivs(subject: Subject, tables: OutcomeTables) -> Table:
+def _ivs(subject: ChapterSubject, tables: OutcomeTables) -> Table:
     labels = {j.result.cohort: _label(j.result) for found in tables.series.values() for j in found.values()}
     # A week's label is a whole date, which needs a wider column.
     cohorts = tables.ripe[-_WEEKS_SHOWN:] if len(labels[tables.ripe[-1]]) > len("2026-06") else tables.ripe
     rows = [
         [
-            Cell(subject.of.monitor.config.shown(factor)),
+            Cell(subject.figures.monitor.config.shown(factor)),
             Cell(list(found.values())[-1].result.baseline_iv, "psi"),
             *(_iv_cell(found.get(cohort)) for cohort in cohorts),
         ]

@@ -80,7 +80,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Plot:
     title: Text
     labels: Sequence[Text]
     lines: Sequence[Line]
@@ -100,11 +100,11 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Figures:
+class Plots:
     """Side by side."""
 
-    kind: ClassVar[str] = "figures"
-    figures: Sequence[Figure]
+    kind: ClassVar[str] = "plots"
+    plots: Sequence[Plot]
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Points:
     lines: Sequence[Text]
 
 
-Block = Table | Figures | Points
+Block = Table | Plots | Points
 
 
 @dataclass(frozen=True)

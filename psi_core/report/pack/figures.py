@@ -105,16 +105,16 @@ class MonitorFigures:
 
 
 @dataclass(frozen=True)
-class Subject:
+class ChapterSubject:
     """What gets a status and a chapter: a model, or those of a monitor's factors that are in no model."""
 
-    of: MonitorFigures
+    figures: MonitorFigures
     model: ModelConfig | None
     factors: Sequence[FactorFigures]
 
     @property
     def score(self) -> FactorFigures | None:
-        return self.of.factors.get(self.model.score) if self.model else None
+        return self.figures.factors.get(self.model.score) if self.model else None
 
     @property
     def names(self) -> set[str]:
@@ -123,30 +123,30 @@ class Subject:
     @property
     def cohorts(self) -> list[OutcomeJudgement]:
         names = self.names
-        return [judgement for judgement in self.of.cohorts if judgement.result.factor in names]
+        return [judgement for judgement in self.figures.cohorts if judgement.result.factor in names]
 
     @property
     def incidents(self) -> list[PastIncident]:
         """Its factors', and those of the whole monitor."""
-        others = self.of.factors.keys() - self.names
-        return [incident for incident in self.of.incidents if incident.subject.factor not in others]
+        others = self.figures.factors.keys() - self.names
+        return [incident for incident in self.figures.incidents if incident.subject.factor not in others]
 
     def impact(self, judgement: JudgedWindow | None) -> float | None:
         """How far the factor moves this model's mean score."""
         if not (self.model and judgement):
             return None
-        return score_impacts(self.of.monitor, judgement.result).get(self.model.name)
+        return score_impacts(self.figures.monitor, judgement.result).get(self.model.name)
 
 
 @dataclass(frozen=True)
 class Pack:
     window: Window
-    subjects: Sequence[Subject]
+    subjects: Sequence[ChapterSubject]
     actions: Sequence[Action]
 
     @property
     def monitors(self) -> list[MonitorFigures]:
-        return list({subject.of.monitor.name: subject.of for subject in self.subjects}.values())
+        return list({subject.figures.monitor.name: subject.figures for subject in self.subjects}.values())
 
 
 def read_pack(
@@ -167,30 +167,32 @@ def read_pack(
         for subject in _subjects(_read_monitor(history, chosen, window, log))
         if model is None or (subject.model and subject.model.name == model)
     ]
-    if not any(subject.of.periods_with_rows(window) for subject in subjects):
+    if not any(subject.figures.periods_with_rows(window) for subject in subjects):
         raise InputError(phrase("explain.error.nothing", window=str(window)))
     incidents = {incident.id for subject in subjects for incident in subject.incidents}
     return Pack(window, subjects, actions_in(log, monitors, incidents, window))
 
 
-def _subjects(of: MonitorFigures) -> list[Subject]:
+def _subjects(figures: MonitorFigures) -> list[ChapterSubject]:
     subjects, taken = [], set()
-    for model in of.monitor.models:
-        listed = of.monitor.inputs_of(model)
+    for model in figures.monitor.models:
+        listed = figures.monitor.inputs_of(model)
         # Imported points name a model's factors where the config does not.
-        inputs = [f for f in of.factors.values() if f.name in listed or (not listed and _has_points(of, f, model))]
+        inputs = [
+            f for f in figures.factors.values() if f.name in listed or (not listed and _has_points(figures, f, model))
+        ]
         launch = model.baseline and model.baseline.start
-        if model.score in of.factors or not (launch and launch > of.window.last):
-            subjects.append(Subject(of, model, [factor for factor in inputs if factor.name != model.score]))
+        if model.score in figures.factors or not (launch and launch > figures.window.last):
+            subjects.append(ChapterSubject(figures, model, [factor for factor in inputs if factor.name != model.score]))
         else:
-            taken |= {name for name in listed if of.monitor.owner(name) is model}
+            taken |= {name for name in listed if figures.monitor.owner(name) is model}
     taken |= {name for subject in subjects for name in subject.names}
-    rest = [factor for factor in of.factors.values() if factor.name not in taken]
-    return [*subjects, Subject(of, None, rest)] if rest or not subjects else subjects
+    rest = [factor for factor in figures.factors.values() if factor.name not in taken]
+    return [*subjects, ChapterSubject(figures, None, rest)] if rest or not subjects else subjects
 
 
-def _has_points(of: MonitorFigures, factor: FactorFigures, model: ModelConfig) -> bool:
-    return bool(factor.now.latest and model.name in score_impacts(of.monitor, factor.now.latest.result))
+def _has_points(figures: MonitorFigures, factor: FactorFigures, model: ModelConfig) -> bool:
+    return bool(factor.now.latest and model.name in score_impacts(figures.monitor, factor.now.latest.result))
 
 
 def _read_monitor(history: History, monitor: Monitor, window: Window, log: Sequence[LogEntry]) -> MonitorFigures:

@@ -13,7 +13,7 @@ _FACTORS_NAMED = 6
 
 
 def incident_sections(pack: Pack) -> Iterator[Section]:
-    found = {incident.id: (subject.of, incident) for subject in pack.subjects for incident in subject.incidents}
+    found = {incident.id: (subject.figures, incident) for subject in pack.subjects for incident in subject.incidents}
     columns = [
         Column("#", 6),
         Column(phrase("pack.monitor"), 18, is_text=True),
@@ -48,16 +48,16 @@ def _state(state: str, until: date | str | None) -> Text:
     return phrase("term.state_until", state=words, until=until) if until else words
 
 
-def _incident_row(of: MonitorFigures, incident: PastIncident, names_monitor: bool) -> list[Cell]:
+def _incident_row(figures: MonitorFigures, incident: PastIncident, names_monitor: bool) -> list[Cell]:
     about, peak = incident.subject, incident.peak
-    subject = of.monitor.config.shown(about.factor) if about.factor else of.monitor.name
+    subject = figures.monitor.config.shown(about.factor) if about.factor else figures.monitor.name
     if about.segment.column:
         segment = phrase("term.segment", column=about.segment.column, value=about.segment.key)
         subject = phrase("term.aside", text=subject, aside=segment)
     kind = phrase(f"term.kind.{incident.kind}")
     return [
         Cell(str(incident.id)),
-        Cell(of.monitor.name if names_monitor else None),
+        Cell(figures.monitor.name if names_monitor else None),
         Cell(subject),
         Cell(phrase("term.aside", text=kind, aside=about.outcome) if about.outcome else kind),
         Cell(peak.result.psi, "psi", None if peak.severity == "stable" else peak.severity) if peak else Cell(),
@@ -79,10 +79,10 @@ def _action_row(action: Action) -> list[Cell]:
 def baseline_section(pack: Pack) -> Section:
     """The versions that the pack's figures are on. Those that first came into use in its window are its changes."""
     rows = []
-    for of in pack.monitors:
-        names = {name for subject in pack.subjects if subject.of is of for name in subject.names}
-        versions = [v for name, factor in of.factors.items() if name in names for v in factor.versions]
-        rows += [_baseline_row(of, group, len(pack.monitors) > 1) for group in made_together(versions)]
+    for figures in pack.monitors:
+        names = {name for subject in pack.subjects if subject.figures is figures for name in subject.names}
+        versions = [v for name, factor in figures.factors.items() if name in names for v in factor.versions]
+        rows += [_baseline_row(figures, group, len(pack.monitors) > 1) for group in made_together(versions)]
     columns = [
         Column(phrase("pack.monitor"), 16, is_text=True),
         Column(phrase("report.version"), 8),
@@ -101,12 +101,12 @@ def baseline_section(pack: Pack) -> Section:
     return Section(phrase("pack.baselines"), [said, *table])
 
 
-def _baseline_row(of: MonitorFigures, group: Sequence[BaselineVersion], names_monitor: bool) -> list[Cell]:
-    version, names = group[0], [of.monitor.config.shown(v.factor) for v in group]
-    first = min(of.factors[v.factor].first_period_on(v) for v in group)
-    is_change = version.version > 1 and first >= of.window.first_and_last(of.monitor.calendar)[0]
+def _baseline_row(figures: MonitorFigures, group: Sequence[BaselineVersion], names_monitor: bool) -> list[Cell]:
+    version, names = group[0], [figures.monitor.config.shown(v.factor) for v in group]
+    first = min(figures.factors[v.factor].first_period_on(v) for v in group)
+    is_change = version.version > 1 and first >= figures.window.first_and_last(figures.monitor.calendar)[0]
     values = [
-        of.monitor.name if names_monitor else None,
+        figures.monitor.name if names_monitor else None,
         version.version,
         phrase("pack.names", names=names)
         if len(names) <= _FACTORS_NAMED
@@ -114,7 +114,7 @@ def _baseline_row(of: MonitorFigures, group: Sequence[BaselineVersion], names_mo
         version.sample,
         version.counts.rows,
         first,
-        f"{of.monitor.calendar.today(version.created_at)} · {version.author}",
+        f"{figures.monitor.calendar.today(version.created_at)} · {version.author}",
         version.reason_in_words,
     ]
     return [Cell(value, is_strong=is_change) for value in values]

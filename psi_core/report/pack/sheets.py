@@ -19,9 +19,9 @@ from psi_core.report.pack.document import (
     Cell,
     Chapter,
     Document,
-    Figure,
-    Figures,
     Line,
+    Plot,
+    Plots,
     Points,
     Section,
     Table,
@@ -83,16 +83,16 @@ class _Book:
         plain = {"font_name": _FONTS[self.language], "font_size": 10, "font_color": _colours()["ink"]}
         return self.workbook.add_format(plain | {"valign": "vcenter", "text_wrap": True} | properties)
 
-    def chart(self, figure: Figure) -> Any:
+    def chart(self, plot: Plot) -> Any:
         guides = [
-            Line(f"{worded(name, self.language)} {value:g}", [value] * len(figure.labels), colour, "dashed")
-            for name, value, colour in figure.guides
+            Line(f"{worded(name, self.language)} {value:g}", [value] * len(plot.labels), colour, "dashed")
+            for name, value, colour in plot.guides
         ]
-        lines = [line for line in (*figure.lines, *guides) if any(value is not None for value in line.values)]
-        sheet, top = self._add_data(figure, lines or figure.lines)
-        chart = self.workbook.add_chart({"type": "column" if figure.lines[0].style == "columns" else "line"})
-        for row, line in enumerate(lines or figure.lines, top + 1):
-            last = len(figure.labels)
+        lines = [line for line in (*plot.lines, *guides) if any(value is not None for value in line.values)]
+        sheet, top = self._add_data(plot, lines or plot.lines)
+        chart = self.workbook.add_chart({"type": "column" if plot.lines[0].style == "columns" else "line"})
+        for row, line in enumerate(lines or plot.lines, top + 1):
+            last = len(plot.labels)
             places = {
                 "name": [sheet, row, 0],
                 "categories": [sheet, top, 1, top, last],
@@ -102,11 +102,11 @@ class _Book:
         font = {"name": _FONTS[self.language], "size": 9, "color": _colours()["quiet"]}
         rule = {"color": _colours()["rule"]}
         title_font = font | {"size": 11, "bold": True, "color": _colours()["ink"]}
-        chart.set_title({"name": worded(figure.title, self.language), "name_font": title_font})
-        slant = {"rotation": -45} if len(figure.labels) > _LEVEL_LABELS and not figure.is_shares else {}
+        chart.set_title({"name": worded(plot.title, self.language), "name_font": title_font})
+        slant = {"rotation": -45} if len(plot.labels) > _LEVEL_LABELS and not plot.is_shares else {}
         chart.set_x_axis({"num_font": font | slant, "line": rule, "text_axis": True})
         grid = {"visible": True, "line": rule}
-        ticks = {"psi": "0.00", "rate": "0.0%", "number": "#,##0"}[figure.unit]
+        ticks = {"psi": "0.00", "rate": "0.0%", "number": "#,##0"}[plot.unit]
         chart.set_y_axis(
             {"num_font": font, "num_format": ticks, "min": 0, "line": {"none": True}, "major_gridlines": grid}
         )
@@ -114,7 +114,7 @@ class _Book:
         chart.set_chartarea({"border": {"none": True}})
         return chart
 
-    def _add_data(self, figure: Figure, lines: Sequence[Line]) -> tuple[str, int]:
+    def _add_data(self, plot: Plot, lines: Sequence[Line]) -> tuple[str, int]:
         """Gives the sheet's name, and the row of the labels."""
         name, top = worded(phrase("pack.sheet.chart_data"), self.language), self._data_row
         if self._data is None:
@@ -124,12 +124,12 @@ class _Book:
             self._data.set_landscape()
             self._data.set_paper(_A4)
             self._data.fit_to_pages(1, 0)
-        for column, label in enumerate([figure.title, *figure.labels]):
+        for column, label in enumerate([plot.title, *plot.labels]):
             heading = self.style(bold=True, bottom=1, align="right" if column else "left")
             write_text(self._data, top, column, worded(label, self.language), heading)
         for row, line in enumerate(lines, top + 1):
             write_text(self._data, row, 0, worded(line.name, self.language), self.style())
-            self._data.write_row(row, 1, line.values, self.style(num_format=";".join(_NUMBERS[figure.unit])))
+            self._data.write_row(row, 1, line.values, self.style(num_format=";".join(_NUMBERS[plot.unit])))
         self._data_row += len(lines) + 2
         return name, top
 
@@ -224,8 +224,8 @@ class _Page:
 
     def _block(self, block: Block) -> None:
         self._next_row(_GAP)
-        if isinstance(block, Figures):
-            self._figures(block)
+        if isinstance(block, Plots):
+            self._plots(block)
         elif isinstance(block, Points):
             self._title(block.title)
             for line in block.lines:
@@ -237,23 +237,26 @@ class _Page:
         if title:
             self._line(title, 22, bold=True, font_size=11)
 
-    def _figures(self, block: Figures) -> None:
+    def _plots(self, block: Plots) -> None:
         self._keep_together(_CHART)
-        width = PAGE_WIDTH * _PIXELS / len(block.figures)
-        for place, figure in enumerate(block.figures):
-            chart = self._book.chart(figure)
+        width = PAGE_WIDTH * _PIXELS / len(block.plots)
+        for place, plot in enumerate(block.plots):
+            chart = self._book.chart(plot)
             chart.set_size({"width": width - 4, "height": _CHART * 4 / 3 - 4})
-            options = {"x_offset": round(place * width), "description": self._worded(figure.title)}
+            options = {"x_offset": round(place * width), "description": self._worded(plot.title)}
             self._sheet.insert_chart(self._row, 0, chart, options)
         self._next_row(_CHART)
 
     def _table(self, table: Table) -> None:
         headings = [Cell(column.heading) for column in table.columns]
         heights = [self._row_height(table, row) for row in (headings, *table.rows)]
-        self._keep_together(sum(heights) + _LINE * 2 * (1 + bool(table.key) + len(table.notes)))
+        # Two lines each for the title, the colour key and every note.
+        extras = len(table.notes) + (2 if table.key else 1)
+        self._keep_together(sum(heights) + 2 * _LINE * extras)
+        top_row = self._row
         self._title(table.title)
         if table is self._section.blocks[-1] and not table.is_form:
-            self._sheet.repeat_rows(self._row - bool(table.title), self._row)
+            self._sheet.repeat_rows(top_row, self._row)
         if len(self._section.blocks) == 1:
             self._sheet.freeze_panes(self._row + 1, 0)
         quiet, rule = _colours()["quiet"], _colours()["rule"]
@@ -282,7 +285,8 @@ class _Page:
                 is_zero = cell.unit == "signed" and cell.shown(self._book.language) == "0.0"
                 self._write(left, right, 0 if is_zero else cell.value, self._book.style(**own))
             else:
-                own["indent"] = int(left > 0 or not column.is_text or bool(cell.colour))
+                is_flush = left == 0 and column.is_text and not cell.colour
+                own["indent"] = 0 if is_flush else 1
                 self._write(left, right, cell.shown(self._book.language), self._book.style(**own))
 
     def _key(self, key: Sequence[Cell]) -> None:
@@ -302,7 +306,8 @@ def _format_of(cell: Cell) -> str:
         return "yyyy-mm-dd_0"
     is_fraction = cell.unit == "number" and isinstance(cell.value, float) and not cell.value.is_integer()
     ending = f'"{cell.mark}"' if cell.mark else "_0"
-    return ";".join(form + ending for form in (["0.0#####"] if is_fraction else _NUMBERS[cell.unit]))
+    forms = ["0.0#####"] if is_fraction else _NUMBERS[cell.unit]
+    return ";".join(form + ending for form in forms)
 
 
 def _edges(table: Table) -> list[int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from psi_core.report.pack.figures import FactorFigures, Subject
+from psi_core.report.pack.figures import ChapterSubject, FactorFigures
 from psi_core.report.series import STATES, State, state_of
 from psi_core.verdicts.outcomes import OutcomeJudgement, latest_of
 from psi_core.windows.reading import JudgedWindow
@@ -35,15 +35,15 @@ def status_of(found: Sequence[Finding]) -> Status:
     return max((finding.status for finding in found), key=get_args(Status).index, default="stable")
 
 
-def findings(subject: Subject) -> list[Finding]:
+def findings(subject: ChapterSubject) -> list[Finding]:
     """The gravest first."""
     checks = _score, _outcomes, _factors, _gaps, _incidents, _costs
     found = [finding for check in checks for finding in check(subject)]
     return sorted(found, key=lambda finding: -get_args(Status).index(finding.status))
 
 
-def latest_cohorts(subject: Subject, factor: str) -> list[OutcomeJudgement]:
-    return latest_of([judgement for judgement in subject.of.cohorts if judgement.result.factor == factor])
+def latest_cohorts(subject: ChapterSubject, factor: str) -> list[OutcomeJudgement]:
+    return latest_of([judgement for judgement in subject.figures.cohorts if judgement.result.factor == factor])
 
 
 def _some(names: Sequence[Text]) -> Text | Sequence[Text]:
@@ -52,7 +52,7 @@ def _some(names: Sequence[Text]) -> Text | Sequence[Text]:
     return phrase("term.and_more", names=names[:_NAMED], rest=len(names) - _NAMED, total=len(names))
 
 
-def _score(subject: Subject) -> Iterator[Finding]:
+def _score(subject: ChapterSubject) -> Iterator[Finding]:
     if subject.model is None:
         return
     judgement = subject.score and worst_part(subject.score)
@@ -72,31 +72,31 @@ def _score(subject: Subject) -> Iterator[Finding]:
         yield Finding("action", phrase("pack.finding.score_faulty", findings=faults))
 
 
-def _outcomes(subject: Subject) -> Iterator[Finding]:
+def _outcomes(subject: ChapterSubject) -> Iterator[Finding]:
     weakened: dict[Text, None] = {}
     for factor in filter(None, [subject.score, *subject.factors]):
         for judgement in latest_cohorts(subject, factor.name):
-            for reading in judgement.readings:
-                if reading.check == "separation" and reading.problem:
-                    weakened[subject.of.monitor.config.shown(factor.name)] = None
-                elif reading.problem:
-                    problem = phrase(f"pack.finding.{reading.problem}")
-                    text = phrase("pack.finding.outcome", problem=problem, evidence=judgement.in_words(reading))
-                    yield Finding("watch" if reading.problem == "bad_rate_low" else "action", text)
+            for checked in judgement.check_results:
+                if checked.check == "separation" and checked.problem:
+                    weakened[subject.figures.monitor.config.shown(factor.name)] = None
+                elif checked.problem:
+                    problem = phrase(f"pack.finding.{checked.problem}")
+                    text = phrase("pack.finding.outcome", problem=problem, evidence=judgement.in_words(checked))
+                    yield Finding("watch" if checked.problem == "bad_rate_low" else "action", text)
     if weakened:
         yield Finding("watch", phrase("pack.finding.weakened", factors=_some(list(weakened))))
 
 
-def _factors(subject: Subject) -> Iterator[Finding]:
-    shown = subject.of.monitor.config.shown
+def _factors(subject: ChapterSubject) -> Iterator[Finding]:
+    shown = subject.figures.monitor.config.shown
     counted = sorted(filter(None, map(worst_part, subject.factors)), key=lambda j: -j.result.psi)
     shifted = [j for j in counted if state_in_pack(j) in ("moderate", "severe")]
-    of = phrase("term.count.factor", count=len(subject.factors))
+    among = phrase("term.count.factor", count=len(subject.factors))
     if shifted:
         names = [phrase("pack.finding.factor", factor=shown(j.result.factor), psi=j.result.psi) for j in shifted]
         # Without a score, nothing else says what a severe shift costs.
         is_grave = subject.model is None and any(j.severity == "severe" for j in shifted)
-        text = phrase("pack.finding.shifted", count=len(shifted), of=of, factors=_some(names))
+        text = phrase("pack.finding.shifted", count=len(shifted), of=among, factors=_some(names))
         yield Finding("action" if is_grave else "watch", text)
     if faulty := [shown(j.result.factor) for j in counted if j.faults]:
         yield Finding("watch", phrase("pack.finding.faulty", factors=_some(faulty)))
@@ -107,28 +107,30 @@ def _factors(subject: Subject) -> Iterator[Finding]:
         yield Finding("stable", phrase("pack.finding.none_shifted"))
 
 
-def _gaps(subject: Subject) -> Iterator[Finding]:
-    of, length = subject.of, subject.of.monitor.calendar.length
-    if of.uncounted:
-        periods = phrase(f"explain.count.{length}", count=len(of.uncounted))
+def _gaps(subject: ChapterSubject) -> Iterator[Finding]:
+    figures, length = subject.figures, subject.figures.monitor.calendar.length
+    if figures.uncounted:
+        periods = phrase(f"explain.count.{length}", count=len(figures.uncounted))
         yield Finding("watch", phrase("pack.finding.uncounted", periods=periods))
-    if failed := sorted(of.failed & subject.names):
-        yield Finding("watch", phrase("pack.finding.failed", factors=_some(list(map(of.monitor.config.shown, failed)))))
+    if failed := sorted(figures.failed & subject.names):
+        yield Finding(
+            "watch", phrase("pack.finding.failed", factors=_some(list(map(figures.monitor.config.shown, failed))))
+        )
 
 
-def _incidents(subject: Subject) -> Iterator[Finding]:
+def _incidents(subject: ChapterSubject) -> Iterator[Finding]:
     if still_open := [incident for incident in subject.incidents if not incident.ended]:
         unhandled = sum(incident.state == "open" for incident in still_open)
-        shown, name = subject.of.monitor.config.shown, subject.of.monitor.name
+        shown, name = subject.figures.monitor.config.shown, subject.figures.monitor.name
         about = list(dict.fromkeys(shown(i.subject.factor) if i.subject.factor else name for i in still_open))
         handling = phrase("pack.finding.unhandled", count=unhandled) if unhandled else phrase("pack.finding.handled")
         text = phrase("pack.finding.incidents", count=len(still_open), about=_some(about), handling=handling)
         yield Finding("watch", text)
 
 
-def _costs(subject: Subject) -> Iterator[Finding]:
+def _costs(subject: ChapterSubject) -> Iterator[Finding]:
     """What the shifts do to the score. They raise no status of their own."""
-    shown = subject.of.monitor.config.shown
+    shown = subject.figures.monitor.config.shown
     impacts = [(factor.name, subject.impact(factor.now.latest) or 0) for factor in subject.factors]
     largest = sorted((pair for pair in impacts if abs(pair[1]) >= _LEAST_POINTS), key=lambda pair: -abs(pair[1]))
     if largest:

@@ -3,35 +3,28 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import NoReturn
 
 from alerts.message import Notice
 from alerts.outbox.heartbeat import send_heartbeat
-from alerts.outbox.stopped import tell_of_stops, told_of
+from alerts.outbox.stopped import tell_of_stops
 from alerts.raising import Raised
 from flows import steps
 from flows.config import Config
-from flows.salvage import Salvage
 from flows.steps import Job
 from flows.turns import Turn, Turns
-from psi_core.config.loading import load_for_reading
 from psi_core.config.project import Monitor
-from psi_core.errors import HistoryError, PsiError
+from psi_core.errors import HistoryError
 from psi_core.failures import Failure, failure_lines
 from psi_core.history.database import History, open_history
 from psi_core.history.runs import record_unstarted, usual_duration
-from psi_core.logs import get_logger
-from psi_core.redaction import describe, reason_of
+from psi_core.redaction import reason_of
 from psi_core.runs.monitor_run import MonitorRun
 from psi_core.runs.planning import Request
 from psi_core.runs.readiness import pause_for
-from psi_core.wording import Text, phrase
+from psi_core.wording import Text
 
-log = get_logger(__name__)
 _GRACE = timedelta(seconds=10)
 _TOO_SLOW_TO_AWAIT = timedelta(minutes=2)
 
@@ -69,45 +62,6 @@ class RunSummary:
     def only_bad_input(self) -> bool:
         has_bad_config = any(failure.scope == "config" for failure in self.failures)
         return has_bad_config or (bool(self.monitors) and all(run.bad_input for run in self.monitors))
-
-
-def execute_file(
-    found: Salvage, request: Request, now: datetime, names: Sequence[str] = (), step: Steps = Steps()
-) -> RunSummary:
-    """Runs the monitors that a config's errors leave, and tells of the errors. Raises if they leave none."""
-    require_a_healthy_monitor(found, names, request, now)
-    faults = found.faults(names)
-    if found.error and not faults:
-        log.warning("%s", found.error)
-    if request.notify and not found.error:
-        # Such as the file itself, or a monitor whose name was at fault.
-        gone = told_of(found.config) - {monitor.name for monitor in found.config.monitors}
-        _log(tell_of_stops(found.config, {}, now, mended=gone))
-    return execute(found.config, request, now, found.healthy(names), step=step, faults=faults)
-
-
-def _log(failures: Sequence[Failure]) -> None:
-    for line in failure_lines(failures):
-        log.warning("%s", line)
-
-
-def require_a_healthy_monitor(found: Salvage, names: Sequence[str], request: Request, now: datetime) -> None:
-    if found.error and not (found.config.monitors and found.healthy(names)):
-        give_up(found, names, found.error, request, now)
-
-
-def give_up(found: Salvage, names: Sequence[str], error: PsiError, request: Request, now: datetime) -> NoReturn:
-    """A run that cannot start still tells someone."""
-    if request.notify:
-        reason = phrase("guard.no_server", problem=describe(error))
-        errors = found.faults(names) if error is found.error else dict.fromkeys(found.healthy(names), reason)
-        _log(tell_of_stops(found.config, errors, now))
-        # So that `status` fails, which reads the config in this way and without its variables.
-        with suppress(PsiError):
-            config = load_for_reading(Path(found.config.file))
-            with open_history(config, create=False) as history:
-                record_unstarted(history, config.file, errors, request.kind, now)
-    raise error
 
 
 def execute(

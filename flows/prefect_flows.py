@@ -13,11 +13,12 @@ from prefect.context import FlowRunContext
 
 from flows import tasks
 from flows.baselines import BaselineSummary
-from flows.pipeline import RunSummary, execute_file
+from flows.pipeline import RunSummary
 from flows.prefect_settings import apply_defaults
 from flows.salvage import salvage
 from flows.scheduling import backlog
 from flows.scheduling.run_logs import logs_to_flow_run
+from flows.starting import execute_file
 from psi_core.baselines.create import Change
 from psi_core.history.database import open_history
 from psi_core.runs.planning import Request

@@ -28,7 +28,9 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use, so that the command line starts without pandas.
     if name not in __all__:
         raise AttributeError(f"module 'psi_core' has no attribute '{name}'")
-    module = "errors" if name.endswith("Error") else "history.frames" if name == "read_history" else "stats.api"
+    module = "errors" if name.endswith("Error") else "stats.api"
+    if name == "read_history":
+        module = "history.frames"
     return getattr(import_module(f"psi_core.{module}"), name)
 
 

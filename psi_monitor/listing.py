@@ -10,7 +10,8 @@ from psi_core.history.database import History
 from psi_core.history.incidents import incident_of, read_incidents
 from psi_core.history.periods import read_monitor, read_periods
 from psi_core.history.results import Selection, read_results
-from psi_core.runs.accounts import account_for, first_rechecked
+from psi_core.runs.accounts import account_for
+from psi_core.runs.rejudging import first_rechecked
 from psi_core.stats.severity import Severity, level
 from psi_core.verdicts.judge import Judge, Judged
 from psi_monitor.results import Entry, StoredEntry

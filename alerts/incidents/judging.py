@@ -18,8 +18,8 @@ from psi_core.history.periods import (
     first_pending,
     read_monitor,
 )
-from psi_core.runs.accounts import first_rechecked
 from psi_core.runs.monitor_run import MonitorRun
+from psi_core.runs.rejudging import first_rechecked
 from psi_core.stats.segments import TOTAL
 
 

@@ -20,7 +20,7 @@ from psi_core.history.periods import (
     update_monitor,
 )
 from psi_core.history.replaced import read_replacements
-from psi_core.runs.accounts import first_outdated, first_rechecked, mark_verdicts_current
+from psi_core.runs.rejudging import first_outdated, first_rechecked, mark_verdicts_current
 from psi_core.stats.severity import level
 from psi_core.verdicts.judge import Judge
 

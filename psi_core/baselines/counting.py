@@ -43,7 +43,7 @@ def count_periods(
 def _drop_before_launch(monitor: Monitor, periods: Sequence[date], counted: Counted) -> None:
     """Before a model's own baseline, a column that is still empty has not begun. It has not gone missing."""
     for name, slices in counted.counts.items():
-        model = monitor.owner(name)
+        model = monitor.own_model_of(name)
         if start := model and model.baseline and model.baseline.start:
             empty = {at for (at, segment), n in slices.items() if segment == TOTAL and n.missing == n.rows}
             counted.counts[name] = {

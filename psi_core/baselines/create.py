@@ -131,7 +131,7 @@ def make_versions(
     """The next version of each factor, counted on its baseline's rows. Nothing is stored."""
     made = Baselines()
     for scope, names in monitor.by_baseline(factors):
-        model = monitor.owner(names[0])
+        model = monitor.own_model_of(names[0])
         if model and model.baseline and not is_over(scope, change.now):
             log.info("%s: %s is watched once its baseline ends, on %s.", monitor.name, model.name, model.baseline.end)
             continue

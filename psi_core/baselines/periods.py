@@ -53,7 +53,7 @@ def _ensure_in_scope(monitor: Monitor, history: History, source: Source, stored:
     with history.transaction():
         write_baseline_periods(history, [(version, dict(sorted(series(version).items()))) for version in lacking])
         # A modelling sample has its own volume, and so has a model with its own rows or baseline.
-        is_whole = not monitor.owner(lacking[0].factor)
+        is_whole = not monitor.own_model_of(lacking[0].factor)
         if counted.rows and is_whole and monitor.config.baseline and not monitor.config.baseline.source:
             rows = dict(zip(periods, counted.rows, strict=True))
             write_baseline_rows(history, monitor.name, monitor.calendar.length, rows)

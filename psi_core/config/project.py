@@ -104,13 +104,13 @@ class Monitor:
     def decision(self, score: str) -> DecisionConfig | None:
         return next((model.decision for model in self.models if model.score == score and model.decision), None)
 
-    def owner(self, factor: str) -> ModelConfig | None:
+    def own_model_of(self, factor: str) -> ModelConfig | None:
         """The model on whose own rows or baseline the factor is counted."""
         return next((model for model in self.models_of(factor) if model.is_apart), None)
 
     def scope_of(self, factor: str) -> "Monitor":
         """The monitor, with the rows and the baseline that this factor has."""
-        model = self.owner(factor)
+        model = self.own_model_of(factor)
         if model is None:
             return self
         baseline = model.baseline or self.config.baseline
@@ -122,7 +122,7 @@ class Monitor:
         """The factors by the condition on their rows."""
         groups: dict[str | None, list[str]] = {}
         for factor in factors:
-            model = self.owner(factor)
+            model = self.own_model_of(factor)
             groups.setdefault(model.where if model else None, []).append(factor)
         return groups
 
@@ -130,7 +130,7 @@ class Monitor:
         """The factors by their scope."""
         groups: dict[str | None, list[str]] = {}
         for factor in factors:
-            model = self.owner(factor)
+            model = self.own_model_of(factor)
             groups.setdefault(model.name if model else None, []).append(factor)
         return [(self.scope_of(names[0]), names) for names in groups.values()]
 

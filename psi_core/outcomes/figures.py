@@ -194,7 +194,7 @@ def read_outcomes(
 
 def _has_begun(monitor: Monitor, record: CohortRecord, version: BaselineVersion) -> bool:
     """Before a model's own baseline, a column that is still empty has not lost its power. It was not there yet."""
-    model = monitor.owner(record.factor)
+    model = monitor.own_model_of(record.factor)
     launch = model and model.baseline and model.baseline.start
     if not (launch and record.cohort < launch):
         return True

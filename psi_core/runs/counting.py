@@ -25,10 +25,10 @@ from psi_core.history.periods import (
 )
 from psi_core.history.replaced import forget_expired
 from psi_core.logs import get_logger
-from psi_core.runs.accounts import first_rechecked, mark_verdicts_outdated
 from psi_core.runs.approvals import binning_in, store_approvals
 from psi_core.runs.planning import Plan, Request
 from psi_core.runs.recounting import PERIODS_A_QUERY, has_lost_rows, periods_to_recount
+from psi_core.runs.rejudging import first_rechecked, mark_verdicts_outdated
 from psi_core.runs.storing import store_counts
 from psi_core.warehouse.counting import Wanted
 from psi_core.warehouse.source import Source

@@ -12,7 +12,7 @@ from psi_core.history.database import History
 from psi_core.history.owners import require_own
 from psi_core.history.periods import read_periods, write_periods
 from psi_core.history.replaced import Replacement, read_replaced, read_replacements
-from psi_core.runs.accounts import mark_verdicts_outdated
+from psi_core.runs.rejudging import mark_verdicts_outdated
 from psi_core.runs.storing import store_counts
 from psi_core.warehouse.counting import Counted
 

@@ -83,7 +83,7 @@ def _in_other_segments(
     """The periods whose rows have moved between segments. One factor is enough to show that."""
     if not (monitor.config.segments and versions):
         return set()
-    one = next((v for v in versions if not monitor.owner(v.factor)), versions[0])
+    one = next((v for v in versions if not monitor.own_model_of(v.factor)), versions[0])
     wanted = {one.factor: Wanted(monitor.config.column(one.factor), one.binning, one.counts)}
     counted = count_periods(monitor, source, periods, wanted, baseline_segments(monitor, versions))
     now = {(periods[at], segment): n.bins for (at, segment), n in counted.counts.get(one.factor, {}).items()}

@@ -172,9 +172,8 @@ def latest_of(judgements: Sequence[OutcomeJudgement]) -> list[OutcomeJudgement]:
 def _judgement(result: CohortResult, check_results: list[CheckResult]) -> OutcomeJudgement:
     problem = next((checked.problem for checked in check_results if checked.problem), None)
     unchecked: OutcomeVerdict = "not_checked" if _has_enough(result.counts) else "too_few_bads"
-    return OutcomeJudgement(
-        result, _unjudged(result) or problem or ("holds" if check_results else unchecked), check_results
-    )
+    verdict = _unjudged(result) or problem or ("holds" if check_results else unchecked)
+    return OutcomeJudgement(result, verdict, check_results)
 
 
 def _unjudged(result: CohortResult) -> OutcomeVerdict | None:

@@ -95,7 +95,7 @@ def silence(
     start
         The day on which it begins; by default, now.
     kind
-        Only drift, feed, trend, volume, no_data, factor_failed or run_failed.
+        Only one kind of incident, such as drift, feed, volume or no_data.
     """
     until = project(config).silence(
         *factors, duration=duration, reason=reason, start=start, kind=kind, monitor=monitor, by=by

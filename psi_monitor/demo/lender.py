@@ -25,8 +25,8 @@ SCORECARD: dict[str, tuple[list[float], list[int]]] = {
 _BASE_SCORE = 610
 
 
-def applications(first_day: date, rows_a_day: int = 3_000, seed: int = 7) -> pa.Table:
-    rng = np.random.default_rng(seed)
+def applications(first_day: date, rows_a_day: int = 3_000) -> pa.Table:
+    rng = np.random.default_rng(seed=7)
     days = [first_day + timedelta(days=n) for n in range(DAYS)]
     is_holiday = np.isin(np.arange(DAYS), HOLIDAY)
     is_off = is_holiday | np.array([d.weekday() > 4 for d in days])
@@ -80,9 +80,9 @@ def applications(first_day: date, rows_a_day: int = 3_000, seed: int = 7) -> pa.
     return pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()})
 
 
-def repayments(rows: pa.Table, first_day: date, seed: int = 8) -> pa.Table:
+def repayments(rows: pa.Table, first_day: date) -> pa.Table:
     """Whether each approved loan missed its first payment, once that is known. Fraudsters score like anyone else."""
-    rng, score = np.random.default_rng(seed), rows["score"].to_numpy()
+    rng, score = np.random.default_rng(seed=8), rows["score"].to_numpy()
     day = (rows["applied_on"].to_numpy() - np.datetime64(first_day)).astype(int)
     honest = rng.random(len(day)) < 1 / (1 + np.exp(3.3 + (score - 625) / 20))
     fraud = (day >= FRAUD_BEGINS) & (rng.random(len(day)) < 0.04)

@@ -38,11 +38,7 @@ class ActionQueue:
 
     def unfinished(self, incident: int | None = None) -> list[DelayedAction]:
         """Those that still wait, and those that failed in the end."""
-        return [
-            delayed
-            for delayed in self._delayed.get(incident, [])
-            if not delayed.outcome.done() or delayed.outcome.exception()
-        ]
+        return [each for each in self._delayed.get(incident, []) if not each.outcome.done() or each.outcome.exception()]
 
 
 def _log_failure(outcome: Future[object]) -> None:

@@ -6,7 +6,11 @@ const PALETTE = "0072b2 e69f00 009e73 cc79a7 56b4e9 d55e00 332288 999933 882255 
 const UNITS = { psi: fixed, percent, rate, number: whole };
 const DOUBTFUL = ["waiting_for_rows", "too_few_rows", "within_sampling_noise"];
 
-const paint = (colour, at) => (!colour ? PALETTE[at % PALETTE.length] : /^\w+$/.test(colour) ? `var(--${colour})` : colour);
+// A plain word names a colour of the stylesheet.
+function paint(colour, at) {
+  if (!colour) return PALETTE[at % PALETTE.length];
+  return /^\w+$/.test(colour) ? `var(--${colour})` : colour;
+}
 
 function shape(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -70,7 +74,8 @@ function timeChart({ labels, ticks, unit, series, guides = [], marks = [], top, 
   const points = (s) => s.values.flatMap((value, at) => {
     const state = s.states?.[at] ?? "stable";
     if (value === null || (state === "stable" && count > 62)) return [];
-    const fill = state === "stable" ? s.colour : DOUBTFUL.includes(state) ? "#fff" : paint(state);
+    let fill = state === "stable" ? s.colour : paint(state);
+    if (DOUBTFUL.includes(state)) fill = "#fff";
     return styled(shape("circle", { cx: x(at + 0.5), cy: `${y(value)}%`, r: count > 62 ? 2 : 3 }), { fill, "--colour": s.colour });
   });
   const span = ({ kind, first, last = first, text = "" }) => styled(element("i", `mark ${kind}`, text), { left: x(first), width: x(last + 1 - first) });
@@ -84,7 +89,7 @@ function timeChart({ labels, ticks, unit, series, guides = [], marks = [], top, 
   const readout = (at) => [
     [labels[at], ...marks.filter((m) => m.name && m.first <= at && at <= (m.last ?? m.first)).map((m) => m.name)].join(" · "),
     ...lines.filter((s) => s.name && !s.isGuide && s.values[at] !== null).map((s) =>
-      `${s.name} ${s.reading?.(at) ?? UNITS[unit](s.values[at])}${s.states ? ` · ${words[s.states[at]]}` : ""}`),
+      `${s.name} ${s.tipAt?.(at) ?? UNITS[unit](s.values[at])}${s.states ? ` · ${words[s.states[at]]}` : ""}`),
   ];
   showTips(plot, (event) => readout(columnAt(plot, event, count)).join("\n"));
   if (pick) styled(plot, { cursor: "pointer" }).addEventListener("click", (event) => pick(columnAt(plot, event, count)));

@@ -33,7 +33,7 @@ function trendChart(axis, stretches, marks, pick) {
 
 function usualChart(axis, { shares, lows, highs }, marks, pick) {
   const series = [
-    { name: words.usual_range, style: "area", colour: "within_usual_variation", values: highs, lows, reading: (at) => `${percent(lows[at])}–${percent(highs[at])}` },
+    { name: words.usual_range, style: "area", colour: "within_usual_variation", values: highs, lows, tipAt: (at) => `${percent(lows[at])}–${percent(highs[at])}` },
     { name: words.row_share, style: "line", colour: "navy", values: shares },
   ];
   return overTime("usual", axis, { unit: "percent", series, marks, pick });
@@ -66,7 +66,7 @@ function sharesChart(axis, stretches) {
   const series = shown.map(({ name, kind, shares }) => {
     const shade = () => `hsl(208, 60%, ${Math.round(88 - (66 * range++) / Math.max(ranges - 1, 1))}%)`;
     const colour = kind === "range" ? shade() : { missing: "no_data", rest: "rule" }[kind] ?? PALETTE[category++ % PALETTE.length];
-    const layer = { name, style: "area", colour, lows, reading: (at) => percent(shares[at]) };
+    const layer = { name, style: "area", colour, lows, tipAt: (at) => percent(shares[at]) };
     lows = shares.map((share, at) => (share === null ? null : share + layer.lows[at]));
     return { ...layer, values: lows };
   });

@@ -77,7 +77,8 @@ function factorFigures(axis, { stretches, incidents, usual }, focus, { pick, abo
   add(words.trend, trendChart(axis, stretches, marks, pick));
   const addShares = () => add(words.shares, sharesChart(axis, stretches.filter((s) => s.version === version)));
   // The two figures that grow with the number of bins stand side by side.
-  usual ? add(say("usual_share", usual), usualChart(axis, usual, marks, pick)) : addShares();
+  if (usual) add(say("usual_share", usual), usualChart(axis, usual, marks, pick));
+  else addShares();
   if (bins) add(say("compare", { before: names[0], now: names[1] }), comparisonChart(bins, names));
   if (bins) add(words.ranked, rankedBins(bins, names));
   if (usual) addShares();

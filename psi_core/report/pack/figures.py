@@ -185,7 +185,7 @@ def _subjects(figures: MonitorFigures) -> list[ChapterSubject]:
         if model.score in figures.factors or not (launch and launch > figures.window.last):
             subjects.append(ChapterSubject(figures, model, [factor for factor in inputs if factor.name != model.score]))
         else:
-            taken |= {name for name in listed if figures.monitor.owner(name) is model}
+            taken |= {name for name in listed if figures.monitor.own_model_of(name) is model}
     taken |= {name for subject in subjects for name in subject.names}
     rest = [factor for factor in figures.factors.values() if factor.name not in taken]
     return [*subjects, ChapterSubject(figures, None, rest)] if rest or not subjects else subjects

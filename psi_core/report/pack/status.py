@@ -113,9 +113,8 @@ def _gaps(subject: ChapterSubject) -> Iterator[Finding]:
         periods = phrase(f"explain.count.{length}", count=len(figures.uncounted))
         yield Finding("watch", phrase("pack.finding.uncounted", periods=periods))
     if failed := sorted(figures.failed & subject.names):
-        yield Finding(
-            "watch", phrase("pack.finding.failed", factors=_some(list(map(figures.monitor.config.shown, failed))))
-        )
+        names = list(map(figures.monitor.config.shown, failed))
+        yield Finding("watch", phrase("pack.finding.failed", factors=_some(names)))
 
 
 def _incidents(subject: ChapterSubject) -> Iterator[Finding]:

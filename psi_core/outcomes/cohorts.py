@@ -1,6 +1,6 @@
 """A run's work on outcomes: which cohorts to count, and storing them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import groupby
@@ -21,8 +21,10 @@ from psi_core.history.periods import read_row_counts
 from psi_core.logs import get_logger
 from psi_core.outcomes.counting import CountedCohorts, count_cohorts, count_rows
 from psi_core.outcomes.labels import Labelled, Labels, decisions_of, open_labels, own_labels, without_refused
-from psi_core.outcomes.settling import has_lost_rows, to_store
+from psi_core.outcomes.rechecking import changed_cohorts
+from psi_core.outcomes.settling import has_lost_rows, moves_on, to_store
 from psi_core.stats.segments import TOTAL
+from psi_core.warehouse.narrowing import narrowed
 from psi_core.warehouse.source import Source
 
 log = get_logger(__name__)
@@ -36,17 +38,21 @@ def count_outcomes(
     versions: Versions,
     *,
     asked: Collection[date],
+    recounted: Collection[date],
     force: bool,
     now: datetime,
 ) -> list[Failure]:
-    """Counts the cohorts of stored periods until they settle, and those of the `asked` periods in any case."""
+    """Watches the cohorts of stored periods until they settle, and counts those of the `asked` periods in any case.
+
+    `recounted` are the periods that have new counts.
+    """
     failures = []
     for outcome in monitor.config.outcomes:
         try:
             with open_labels(source, outcome) as labels:
                 counter = _Counter(monitor, history, source, outcome, labels, force, now)
                 counter.count_baseline(versions, again=bool(asked))
-                counter.count_cohorts(versions, asked)
+                counter.count_cohorts(versions, asked, recounted)
         except PsiError as error:
             failures.append(Failure("outcome", outcome.name, error.reason))
     return failures
@@ -69,15 +75,19 @@ class _Counter:
             baseline, chosen = scoped.config.baseline, {name: due[name] for name in names}
             if baseline is None:
                 continue
+            last_days = {BASELINE_COHORT: baseline.end or BASELINE_COHORT}
+            resting = {} if again else self._resting(last_days, chosen)
             try:
                 with baseline_sample(scoped, self.source, self.now) as sample:
                     rows = Labelled(sample.source, self._of(sample.source), sample.spans)
+                    if resting and not changed_cohorts(self.monitor, rows, [*chosen.values()], [*resting.values()]):
+                        continue
                     counted = count_rows(self.monitor, rows, list(chosen.values()))
             except InputError as error:
                 # The cohorts' own figures need no baseline.
                 log.warning("%s: the baseline's %s was not counted. %s", self.monitor.name, self.outcome.name, error)
                 counted = {name: {} for name in names}
-            self._store({BASELINE_COHORT: baseline.end or BASELINE_COHORT}, chosen, counted)
+            self._store(last_days, chosen, counted)
             self._warn_of_backward_scores(counted)
 
     def _warn_of_backward_scores(self, counted: CountedCohorts) -> None:
@@ -98,13 +108,13 @@ class _Counter:
                 labels = own_labels(sample, self.outcome)
         return without_refused(sample, labels, decisions)
 
-    def count_cohorts(self, versions: Versions, asked: Collection[date]) -> None:
+    def count_cohorts(self, versions: Versions, asked: Collection[date], recounted: Collection[date]) -> None:
         """A factor that fails here has failed in its periods too, and is reported there."""
         calendar = self.monitor.calendar
         settled = settled_cohorts(self.history, self.monitor.name, self.outcome)
         stored = [period for period, rows in read_row_counts(self.history, self.monitor).items() if rows]
         labels = without_refused(self.source, self.labels, decisions_of(self.monitor))
-        wanted, end = self._cohorts_of(asked), calendar.shift(calendar.latest_due(self.now), 1)
+        wanted, touched = self._cohorts_of(asked), self._cohorts_of([*asked, *recounted])
 
         def in_effect(cohort: Days) -> dict[str, BaselineVersion]:
             return {name: version_for(each, calendar.period_of(cohort[1] - DAY)) for name, each in versions.items()}
@@ -119,9 +129,41 @@ class _Counter:
             alike = list(group)
             for start in range(0, len(alike), _COHORTS_A_QUERY):
                 some, chosen = alike[start : start + _COHORTS_A_QUERY], in_effect(alike[0])
-                spans = [(first, min(after, end)) for first, after in some]
-                counted = count_cohorts(self.monitor, self.source, labels, spans, chosen)
-                self._store({first: after - DAY for first, after in some}, chosen, counted)
+                same = self._unchanged([cohort for cohort in some if cohort not in touched], chosen, labels)
+                if some := [cohort for cohort in some if cohort not in same]:
+                    counted = count_cohorts(self.monitor, self.source, labels, self._spans(some), chosen)
+                    self._store(_last_days(some), chosen, counted)
+
+    def _spans(self, cohorts: Sequence[Days]) -> list[Days]:
+        """Without the periods that are not due yet."""
+        calendar = self.monitor.calendar
+        end = calendar.shift(calendar.latest_due(self.now), 1)
+        return [(first, min(after, end)) for first, after in cohorts]
+
+    def _unchanged(self, cohorts: Sequence[Days], versions: Mapping[str, BaselineVersion], labels: Labels) -> set[Days]:
+        resting = self._resting(_last_days(cohorts), versions)
+        same = [cohort for cohort in cohorts if cohort[0] in resting]
+        for where, names in self.monitor.by_rows(versions).items():
+            if same:
+                rows = Labelled(narrowed(self.source, where), labels, self._spans(same))
+                stored = [resting[first] for first, _ in same]
+                changed = changed_cohorts(self.monitor, rows, [versions[name] for name in names], stored)
+                same = [cohort for position, cohort in enumerate(same) if position not in changed]
+        return set(same)
+
+    def _resting(
+        self, last_days: Mapping[date, date], versions: Mapping[str, BaselineVersion]
+    ) -> dict[date, dict[str, CohortRecord]]:
+        """The records, by factor, of the cohorts that need counting only if their rows or labels have changed."""
+        if self.force:
+            return {}
+        today, plans = self.monitor.calendar.today(self.now), {name: self._plan(v) for name, v in versions.items()}
+        found: dict[date, dict[str, CohortRecord]] = {cohort: {} for cohort in last_days}
+        for record in read_cohorts(self.history, self.monitor.name, self.outcome, cohorts=last_days, segments=False):
+            ripe_on = self.outcome.ripe_on(last_days[record.cohort])
+            if record.plan == plans.get(record.factor) and not moves_on(record, ripe_on, today):
+                found[record.cohort][record.factor] = record
+        return {cohort: records for cohort, records in found.items() if len(records) == len(versions)}
 
     def _cohorts_of(self, periods: Collection[date]) -> set[Days]:
         days = map(self.monitor.calendar.days, periods)
@@ -167,3 +209,7 @@ class _Counter:
             )
             log.warning(message, name, max(shrunk), self.outcome.name)
         write_cohorts(self.history, name, self.outcome, records)
+
+
+def _last_days(cohorts: Sequence[Days]) -> dict[date, date]:
+    return {first: after - DAY for first, after in cohorts}

@@ -43,14 +43,14 @@ def count_rows(monitor: Monitor, rows: Labelled, versions: Sequence[BaselineVers
     failed = {failure.name for failure in counted.failures if failure.scope == "factor"}
     found = {}
     for name in wanted.keys() - failed:
-        counts = _by_outcome(counted.counts.get(name, {}), segments)
+        counts = by_outcome(counted.counts.get(name, {}), segments)
         if (model := monitor.model_scored_by(name)) and wanted[name].binning.kind == "numeric":
             counts = rows.retrying(partial(_with_ranking, rows, model, wanted[name], counts, counted.splits))
         found[name] = counts
     return found
 
 
-def _by_outcome(slices: Mapping[Slice, Counts], known: Mapping[str, Mapping[str, int]]) -> dict[Slice, OutcomeCounts]:
+def by_outcome(slices: Mapping[Slice, Counts], known: Mapping[str, Mapping[str, int]]) -> dict[Slice, OutcomeCounts]:
     # A new value may be pooled among the goods and named among the bads. Then it is pooled among both.
     pooling = {segment.column for _, segment in slices if segment.key == POOLED_SEGMENT}
     lines: dict[Slice, np.ndarray] = {}

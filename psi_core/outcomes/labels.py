@@ -50,6 +50,10 @@ class Labelled(Source):
     def warn_of_bad_json(self, spans: Spans) -> None:
         """That was said when the periods were counted."""
 
+    def rest_for(self, selected: str, spans: Spans) -> str:
+        # The key of the join may be a feature.
+        return super().rest_for(selected + self.labels.join, spans)
+
     def rest(self, spans: Spans, *conditions: str, join: str = "") -> str:
         return self._plain.rest(self.cohorts, *conditions, join=self.labels.join + join)
 

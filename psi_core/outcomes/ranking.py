@@ -39,7 +39,8 @@ class ScoredRows:
             f"{rows.cohort} AS psi_cohort, {self._segment_number(split)} AS psi_segment,"
             f" {number.sql} AS psi_score, {rows.labels.sql} AS psi_outcome"
         )
-        self._from = f"FROM (SELECT {selected} {rows.rest(None)}) psi_rows WHERE NOT ({unwanted})"
+        rest = rows.rest_for(selected, None) + rows.engine.fence
+        self._from = f"FROM (SELECT {selected} {rest}) psi_rows WHERE NOT ({unwanted})"
 
     def _segment_number(self, split: Split | None) -> str:
         """Rows are matched to segments by the same SQL that counted them."""

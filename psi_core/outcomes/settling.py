@@ -6,6 +6,7 @@ from datetime import date
 from psi_core.config.periods import DAY
 from psi_core.history.outcomes import CohortRecord
 from psi_core.limits import KEPT_SHARE
+from psi_core.stats.performance import OutcomeCounts
 from psi_core.stats.segments import TOTAL
 
 _WATCHED_AFTER_MATURITY = 31 * DAY
@@ -20,12 +21,18 @@ def to_store(before: CohortRecord | None, now: CohortRecord, ripe_on: date, toda
     if has_lost_rows(before, now):
         # The outcomes of the rows that are gone will never be final, so what was unripe stays so.
         return replace(before, plan=now.plan, settled=today >= ripe_on + _WATCHED_AFTER_MATURITY)
-    if _tallies(before) != _tallies(now):
+    if tallies(before.counts.get(TOTAL)) != tallies(now.counts.get(TOTAL)):
         return replace(now, changed_on=today)
     total = now.counts.get(TOTAL)
     wait = _LABELS_AWAITED if total and not total.has_both else _WATCHED_AFTER_MATURITY
     is_still = before.changed_on is None or today >= before.changed_on + _STILL_FOR
     return replace(now, changed_on=before.changed_on, settled=is_still and today >= ripe_on + wait)
+
+
+def moves_on(record: CohortRecord, ripe_on: date, today: date) -> bool:
+    """Whether it matures or settles today, if its counts are still the same."""
+    after = to_store(record, replace(record, mature=today >= ripe_on), ripe_on, today)
+    return (after.mature, after.settled) != (record.mature, record.settled)
 
 
 def has_lost_rows(before: CohortRecord, now: CohortRecord) -> bool:
@@ -40,7 +47,6 @@ def has_lost_rows(before: CohortRecord, now: CohortRecord) -> bool:
     return total.known < then.known and (total.rows < then.rows or has_lost_labels)
 
 
-def _tallies(record: CohortRecord) -> object:
+def tallies(counts: OutcomeCounts | None) -> object:
     """Not the sums of doubles, whose last digits depend on the order of the rows."""
-    total = record.counts.get(TOTAL)
-    return total and (total.unknown, total.goods, total.bads)
+    return counts and (counts.unknown, counts.goods, counts.bads)

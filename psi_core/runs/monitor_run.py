@@ -127,7 +127,7 @@ def _count(
         run.no_data = [period for period in rows if not rows[period]]
         asked = due if request.start else []
         run.failures += count_outcomes(
-            monitor, history, source, baselines.versions, asked=asked, force=request.force, now=now
+            monitor, history, source, baselines.versions, asked=asked, recounted=rows, force=request.force, now=now
         )
         if is_scheduled:
             require_dated_rows(monitor, history, source, due, sum(rows[period] for period in due))

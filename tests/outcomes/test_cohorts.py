@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from psi_core.errors import InputError
+from psi_core.outcomes import cohorts, counting
 from tests.outcomes.conftest import applicants
 from tests.support.installation import day
 from tests.support.reshaping import as_json, as_long
@@ -63,6 +64,38 @@ def test_cohorts_are_counted_again_until_they_settle_and_then_only_on_request(le
     assert february(lender, 111)["bads"] == bads
     lender.at(111).backfill(day(40), day(40))
     assert february(lender, 111)["bads"] == bads - 100
+
+
+def test_a_cohort_is_counted_in_full_only_when_it_has_changed(lender, monkeypatch):
+    lender.run(40, 62)
+    counted, count = [], cohorts.count_rows
+    for module in (cohorts, counting):
+        monkeypatch.setattr(module, "count_rows", lambda *given: counted.extend(given[1].cohorts) or count(*given))
+    lender.run(63)
+    assert [first for first, _ in counted] == [date(2026, 3, 1)]
+    lender.change("bad", "n == 5", 1)
+    lender.run(63)
+    assert february(lender, 63)["baseline_bad_rate"] == pytest.approx(lender.rows.query("n < 31").bad.mean())
+
+
+def test_two_labels_that_are_swapped_are_found_by_the_next_run(lender):
+    lender.run(40, 70)
+    before, day_40 = february(lender, 70), lender.rows.query("n == 40")
+    lender.rows.loc[[day_40.query("bad == 1").score.idxmin(), day_40.query("bad == 0").score.idxmax()], "bad"] = [0, 1]
+    lender.run(71)
+    assert february(lender, 71)["bads"] == before["bads"]
+    assert february(lender, 71)["auc"] < before["auc"]
+
+
+@pytest.mark.parametrize(("quiet", "last", "state"), [(65, 67, "mature"), (95, 98, "settled")])
+def test_a_cohort_is_counted_in_full_when_it_matures_and_before_it_settles(lender, quiet, last, state):
+    lender.monitor["segments"] = ["product"]
+    lender.run(40, 62, quiet)
+    lender.change("product", "n == 40", "cash")
+    lender.run(last)
+    total, _, cash = lender.at(last).outcomes("score", start=FEBRUARY, end=FEBRUARY).rows()
+    assert total[state]
+    assert cash["rows"] == len(lender.rows.query("31 <= n < 59 and product == 'cash'"))
 
 
 def test_another_definition_of_bad_is_counted_again(lender):

@@ -61,7 +61,10 @@ class Sqlite(DbApi):
         return f"COUNT(*) FILTER (WHERE {condition})"
 
     def exact(self, text: str) -> str:
-        named = f"CASE typeof({text}) WHEN 'text' THEN {text} WHEN 'null' THEN NULL ELSE psi_name({text}) END"
+        # Labels and codes are mostly whole numbers, which can be named without calling Python.
+        whole = f"CAST({text} AS INTEGER)"
+        number = f"CASE WHEN {text} = {whole} THEN CAST({whole} AS TEXT) ELSE psi_name({text}) END"
+        named = f"CASE typeof({text}) WHEN 'text' THEN {text} WHEN 'null' THEN NULL ELSE {number} END"
         return f"({named} COLLATE BINARY)"
 
     def fetched(self, text: str) -> str:

@@ -27,6 +27,7 @@ from psi_core.stats.segments import (
 )
 from psi_core.warehouse.grouped import Grouped, Target, batches, count_groups
 from psi_core.warehouse.isolation import isolating_failures
+from psi_core.warehouse.lines import count_lines
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.tallies import frequent_values, volumes
 from psi_core.wording import Text, phrase
@@ -118,7 +119,11 @@ def _count(
 
     for together in _passes(counted.splits):
         keys = [position, *(split.sql for split in together)]
-        for batch in batches(source, targets):
+        left = dict(targets)
+        for grouped in count_lines(source, spans, keys, targets):
+            _add(counted, grouped, together, targets, len(spans or [None]))
+            left = {name: target for name, target in left.items() if name not in grouped.cells}
+        for batch in batches(source, left):
             ask = partial(_count_some, source, spans, keys, batch)
             for grouped in isolating_failures(source, spans, list(batch), ask, reasons):
                 _add(counted, grouped, together, targets, len(spans or [None]))

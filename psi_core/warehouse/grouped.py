@@ -8,8 +8,8 @@ import numpy as np
 
 from psi_core.stats.grid import Cells, Grid
 from psi_core.warehouse.engines.duck import DuckDb, Files
-from psi_core.warehouse.engines.packed import packed_sum
-from psi_core.warehouse.probes import Operand, Probes, probes_for
+from psi_core.warehouse.engines.packed import one_at
+from psi_core.warehouse.probes import Operand, Probes, probes_for, select_list
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.streamed import count_batches
 
@@ -29,16 +29,19 @@ def _is_streamed(source: Source) -> bool:
     return isinstance(source.engine, Files if source.shape is None else DuckDb)
 
 
-def batches(source: Source, targets: Mapping[str, Target]) -> Iterator[dict[str, Target]]:
+def batches(source: Source, targets: Mapping[str, Target], *, by_line: bool = False) -> Iterator[dict[str, Target]]:
     batch: dict[str, Target] = {}
     aggregates = characters = 0
+    most = math.inf if by_line else source.engine.max_aggregates
     longest = math.inf if _is_streamed(source) else source.engine.max_statement
+    # Pivoting a long table tests each line for each feature of the batch, so that must stay small.
+    is_packed = source.engine.packs_counts and not source.config.long
     for name, (column, grid) in targets.items():
         size = 60 * grid.size + 10 * len(column.sql) + 8 * sum(map(len, grid.categories)) + 700 * column.is_text
         size += 120 * len(grid.reaches) + 300 * bool(source.shape)
         # A packed factor is one aggregate, and up to three columns of the subquery.
-        width = 3 if source.engine.packs_counts else grid.size
-        if batch and (aggregates + width > source.engine.max_aggregates or characters + size > longest):
+        width = 3 if is_packed else grid.size
+        if batch and (aggregates + width > most or characters + size > longest):
             yield batch
             batch, aggregates, characters = {}, 0, 0
         batch[name] = (column, grid)
@@ -64,45 +67,27 @@ def _count_in_sql(
 ) -> tuple[Cells, list[Cells]]:
     engine = source.engine
     probes = [probes_for(column, grid, f"psi_{i}") for i, (column, grid) in enumerate(targets)]
-    selected = [f"{sql} AS {alias}" for alias, sql in keys.items()] + [s for p in probes for s in p.selected]
+    listed = ", ".join(map(select_list, filter(None, [keys, *(p.selected for p in probes)])))
     fence = engine.fence if any(p.costly for p in probes) else ""
-    listed = ", ".join(selected)
     rest = f"FROM (SELECT {listed}\n{source.rest_for(listed, spans)}{fence}) psi_rows"
     if keys:
         rest += f"\nGROUP BY {', '.join(keys)}"
 
-    tally = _tally_packed if engine.packs_counts else _tally
-    table = tally(source, [*keys, "COUNT(*)"], probes, rest)
+    first, widths = [*keys, "COUNT(*)"], [len(p.conditions) for p in probes]
+    if engine.packs_counts:
+        sums = [*first, *(f"SUM({p.first_met(one_at)})" for p in probes)]
+        table = source.query_counts(f"SELECT {', '.join(sums)}\n{rest}", [1] * len(first) + widths)
+    else:
+        counts = [*first, *(engine.count_if(condition) for p in probes for condition in p.conditions)]
+        # On whole numbers, several cuts are often one.
+        places = {count: place for place, count in enumerate(dict.fromkeys(counts))}
+        table = source.query_counts(f"SELECT {', '.join(places)}\n{rest}", [1] * len(places))
+        table = table[:, [places[count] for count in counts]]
+
     table = table[np.lexsort(table[:, len(keys) :: -1].T)]
-    widths = [len(keys), 1, *(len(p.conditions) for p in probes)]
-    groups, rows, *parts = _split(table[table[:, len(keys)] > 0], widths)
-    cells = []
-    for (_, grid), probe, part in zip(targets, probes, parts, strict=True):
-        tallies = part if probe.has_invalid else np.column_stack([part, part[:, -1]])
-        cells.append(grid.cells(tallies[:, :-2], tallies[:, -2], tallies[:, -1] - tallies[:, -2], rows[:, 0]))
-    return groups, cells
-
-
-def _tally(source: Source, first: Sequence[str], probes: Sequence[Probes], rest: str) -> Cells:
-    """For each group, the `first` columns and then the rows that meet each condition."""
-    counts = [*first, *(source.engine.count_if(condition) for p in probes for condition in p.conditions)]
-    # On whole numbers, several cuts are often one.
-    places = {count: place for place, count in enumerate(dict.fromkeys(counts))}
-    table = source.query_counts(f"SELECT {', '.join(places)}\n{rest}", [1] * len(places))
-    return table[:, [places[count] for count in counts]]
-
-
-def _tally_packed(source: Source, first: Sequence[str], probes: Sequence[Probes], rest: str) -> Cells:
-    sums = [packed_sum(p.cuts, p.others) for p in probes]
-    widths = [1] * len(first) + [len(p.conditions) for p in probes]
-    table = source.query_counts(f"SELECT {', '.join([*first, *sums])}\n{rest}", widths)
-    # A row was counted only for the first condition that it met.
-    for probe, part in zip(probes, _split(table, widths)[len(first) :], strict=True):
-        cuts = len(probe.cuts)
-        part[:, :cuts] = part[:, :cuts].cumsum(axis=1)
-        if probe.has_invalid:
-            part[:, -1] = part[:, cuts:].sum(axis=1)
-    return table
+    groups, rows, *parts = _split(table[table[:, len(keys)] > 0], [len(keys), 1, *widths])
+    as_cells = Probes.cells_from_first if engine.packs_counts else Probes.cells
+    return groups, [as_cells(probe, part, rows[:, 0]) for probe, part in zip(probes, parts, strict=True)]
 
 
 def _count_streamed(

@@ -1,14 +1,14 @@
 """The SQL that asks of one column what the NumPy counter asks: how many rows lie before each cut."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
 
 import numpy as np
 
 from psi_core.stats.bins import Cut
-from psi_core.stats.grid import Grid
+from psi_core.stats.grid import Cells, Grid
 from psi_core.stats.numbers import BOOLEAN_WORDS, category_name, parse_number
 from psi_core.stats.precision import Reach, category_reaches
 from psi_core.warehouse.engines.base import ColumnType, Engine
@@ -146,9 +146,11 @@ def _first_past(cut: Cut, scale: int) -> Decimal:
 
 @dataclass(frozen=True)
 class Probes:
-    """What the inner query selects for one factor, and what the outer one counts."""
+    """What the inner query selects for one factor, and the conditions whose rows the outer one counts."""
 
-    selected: list[str]
+    grid: Grid
+    selected: dict[str, str]
+    """By alias."""
     cuts: list[str]
     """A condition for the rows before each."""
     others: list[str]
@@ -160,37 +162,72 @@ class Probes:
     def conditions(self) -> list[str]:
         return self.cuts + self.others
 
+    @property
+    def missing_at(self) -> int:
+        return len(self.conditions) - (2 if self.has_invalid else 1)
+
+    def first_met(self, result: Callable[[int], str], otherwise: str = "NULL") -> str:
+        """SQL for the `result` of the place of the first condition that a row meets. Cuts are tried some at a time."""
+
+        def branches(tests: Iterable[tuple[int, str]]) -> str:
+            return "".join(f" WHEN {test} THEN {result(place)}" for place, test in tests)
+
+        # On whole numbers, several cuts are often one.
+        cuts = [(self.cuts.index(test), test) for test in dict.fromkeys(self.cuts)]
+        step, sql = math.isqrt(len(cuts)) or 1, "CASE"
+        for start in range(0, len(cuts), step):
+            *inner, (place, test) = cuts[start : start + step]
+            found = f"CASE{branches(inner)} ELSE {result(place)} END" if inner else result(place)
+            sql += f" WHEN {test} THEN {found}"
+        return f"{sql}{branches(enumerate(self.others, len(self.cuts)))} ELSE {otherwise} END"
+
+    def cells(self, met: Cells, rows: Cells) -> Cells:
+        """From the rows that meet each condition, with a line for each group."""
+        missing = met[:, self.missing_at]
+        return self.grid.cells(met[:, : self.missing_at], missing, met[:, -1] - missing, rows)
+
+    def cells_from_first(self, first_met: Cells, rows: Cells) -> Cells:
+        """From the rows that meet each condition and no earlier one."""
+        met, cuts = first_met.copy(), len(self.cuts)
+        met[:, :cuts] = first_met[:, :cuts].cumsum(axis=1)
+        if self.has_invalid:
+            met[:, -1] = first_met[:, cuts:].sum(axis=1)
+        return self.cells(met, rows)
+
 
 def probes_for(column: Operand, grid: Grid, alias: str) -> Probes:
     if grid.binning.kind == "numeric":
         return _number_probes(column, grid, alias)
     source = column.category()
     value = source.named(alias)
-    selected, matches = [f"{source.sql} AS {alias}"], {name: value.equals(name) for name in grid.categories}
+    selected, matches = {alias: source.sql}, {name: value.equals(name) for name in grid.categories}
     number = value
     if source.is_text and grid.reaches:
         # Only text that is no category is read as a number, which is rare and slow.
         parsed, known = column.number(), ", ".join(map(column.engine.text, grid.categories))
-        selected.append(f"CASE WHEN {source.sql} NOT IN ({known}) THEN {parsed.sql} END AS {alias}_number")
         number = parsed.named(f"{alias}_number")
+        selected[number.sql] = f"CASE WHEN {source.sql} NOT IN ({known}) THEN {parsed.sql} END"
     for name, reach in grid.reaches.items():
         if number.type.kind != "integer" or matches[name] == NEVER:
             matches[name] = f"({matches[name]} OR {number.within(reach)})"
     costly = source.is_text and (column.engine.exact_is_costly or bool(grid.reaches))
-    return Probes(selected, [], [*matches.values(), value.missing()], costly)
+    return Probes(grid, selected, [], [*matches.values(), value.missing()], costly)
 
 
 def _number_probes(column: Operand, grid: Grid, alias: str) -> Probes:
     source = column.number()
-    value = source.named(alias)
-    engine, selected = column.engine, [f"{source.sql} AS {alias}"]
+    value, selected = source.named(alias), {alias: source.sql}
     cuts = list(map(value.before, grid.cuts))
     if not column.plain().is_text:
-        return Probes(selected, cuts, [*[NEVER] * len(grid.categories), value.missing()], costly=False)
+        return Probes(grid, selected, cuts, [*[NEVER] * len(grid.categories), value.missing()], costly=False)
     if grid.categories:
-        selected.append(f"{column.category().sql} AS {alias}_word")
+        selected[f"{alias}_word"] = column.category().sql
     words = [column.category().named(f"{alias}_word").equals(word) for word in grid.categories]
     # Only text that is no number is looked at again.
-    selected.append(f"{column.plain().sql} AS {alias}_text")
-    others = [*words, f"{alias} IS NULL AND {engine.is_blank(f'{alias}_text')}", f"{alias} IS NULL"]
-    return Probes(selected, cuts, others, costly=True, has_invalid=True)
+    selected[f"{alias}_text"] = column.plain().sql
+    others = [*words, f"{alias} IS NULL AND {column.engine.is_blank(f'{alias}_text')}", f"{alias} IS NULL"]
+    return Probes(grid, selected, cuts, others, costly=True, has_invalid=True)
+
+
+def select_list(by_alias: Mapping[str, str]) -> str:
+    return ", ".join(f"{sql} AS {alias}" for alias, sql in by_alias.items())

@@ -41,6 +41,9 @@ class Shape(ABC):
         alias = self._aliases.setdefault(name, f"psi_feature_{len(self._aliases)}")
         return Operand(self.engine, alias, self.feature_type)
 
+    def names_by_alias(self) -> dict[str, str]:
+        return {alias: name for name, alias in self._aliases.items()}
+
     @property
     def feature_type(self) -> ColumnType:
         return ColumnType("text")
@@ -110,6 +113,10 @@ class JsonShape(Shape):
         return keys_of(text for (text,) in found)
 
 
+def names_a_feature(sql: str) -> bool:
+    return bool(_ALIAS.search(sql))
+
+
 def keys_of(texts: Iterable[Any]) -> list[str]:
     """The keys of those texts that are JSON objects."""
     keys: set[str] = set()
@@ -125,6 +132,17 @@ class LongShape(Shape):
     def __init__(self, engine: Engine, parts: Sequence[Operand]) -> None:
         super().__init__(engine, parts)
         self._repeats: dict[tuple[str, str], int] = {}
+        self._is_pivoted = True
+
+    @contextmanager
+    def unpivoted(self) -> Iterator[None]:
+        """Relations written meanwhile keep a row for each line, with psi_key, psi_span, psi_name and psi_held."""
+        self._is_pivoted = False
+        try:
+            with self.reading(""):
+                yield
+        finally:
+            self._is_pivoted = True
 
     def column(self, column: Operand) -> Operand:
         # Not every engine has a MAX of booleans, or of types of its own.
@@ -159,6 +177,9 @@ class LongShape(Shape):
     def relation(self, rows: str, position: str) -> str:
         lines, name = self._lines(rows, position), self.parts[1].category().named("psi_name")
         own = [f"psi_own_{i}" for i in range(len(self._columns))]
+        if not self._is_pivoted:
+            named = [f"{alias} AS {sql}" for alias, sql in zip(own, self._columns, strict=True)]
+            return f"(SELECT {', '.join([_ONE_VALUE, 'psi_held', *named])} FROM {lines})"
         listed = ["psi_span", *(f"MAX({alias}) AS {sql}" for alias, sql in zip(own, self._columns, strict=True))]
         listed += [
             f"MAX(CASE WHEN {name.equals(f)} THEN psi_held END) AS {alias}" for f, alias in self._features.items()

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from psi_core.config.factors import Expression
+from psi_core.outcomes.labels import Labelled, Labels
 from psi_core.stats.fitting import categorical_binning, numeric_binning
 from psi_core.stats.segments import TOTAL
 from psi_core.stats.spec import BinSpec
@@ -55,6 +56,67 @@ def test_features_are_fitted_and_counted_as_columns_would_be(warehouse, engine, 
                 counted(shaped)
         else:
             assert counted(shaped) == counted(plain)
+
+
+def many_features(rows=200):
+    """Enough to be told apart by halving, with words and blanks among the numbers."""
+    random = np.random.default_rng(8)
+    words = ["1", "2.5", "7", "9e0", "Missing", "oops", "", "NaN", None]
+    columns = {f"x{i}": random.choice(np.array(words, object), rows) for i in range(15)}
+    columns |= {f"flag{i}": random.choice(np.array(["0", "1", "1.0", "2", None], object), rows) for i in range(2)}
+    own = {"dt": [DAYS[i % 2][0] for i in range(rows)], "online": random.random(rows) < 0.5, "id": range(rows)}
+    return pa.table(own | columns)
+
+
+@on("sqlite", "postgres", "mariadb", "mysql")
+def test_a_long_table_is_counted_without_a_pivot_as_columns_would_be(warehouse):
+    worded = numeric_binning(np.arange(30.0), BinSpec(edges=[2, 5, 8]), words={"Missing": 10})
+    wanted = {f"x{i}": Wanted(f"x{i}", worded if i % 2 else HALVES) for i in range(14)}
+    wanted |= {f"flag{i}": Wanted(f"flag{i}", categorical_binning(["1", str(2 * i)])) for i in range(2)}
+    rows, settings = as_long(many_features(), ["dt", "online", "id"])
+    with warehouse.open(many_features(), "dt") as plain, warehouse.open(rows, "dt", **settings) as long:
+        assert count(long, DAYS, wanted, {"online": None}) == count(plain, DAYS, wanted, {"online": None})
+        assert not any("psi_feature" in sql for sql in long.statements)
+        wanted["again"] = Wanted("x1", HALVES)
+        assert count(long, DAYS, wanted) == count(plain, DAYS, wanted)
+        # A table of labels has a psi_key too.
+        join = " LEFT JOIN (SELECT 4 AS psi_key, 2 AS psi_label) psi_labels ON id = psi_labels.psi_key"
+        long.column("id")
+        found = [Labelled(source, Labels("COALESCE(psi_label, 0)", join), DAYS) for source in (long, plain)]
+        assert count(found[0], found[0].spans, wanted) == count(found[1], found[1].spans, wanted)
+
+
+@on("sqlite", "postgres", "mariadb")
+def test_an_application_whose_lines_disagree_on_a_segment_counts_once(warehouse):
+    lines = [
+        {"id": key, "shop": "b" if key % 2 or name == "y" else "a", "name": name, "value": "1"}
+        for key in range(40)
+        for name in "xy"
+    ]
+    more = [{"id": key, "shop": "a", "name": "x", "value": "9"} for key in range(40, 60)]
+    settings = {"long": {"key": "id", "name": "name", "value": "value"}}
+    with warehouse.open(pa.Table.from_pylist(lines + more), **settings) as source:
+        found = count(source, None, {"x": Wanted("x", HALVES)}, {"shop": None})
+    bins = {segment.key: n.bins for (_, segment), n in found.counts["x"].items()}
+    assert bins == {"": (40, 20, 0, 0), "a": (0, 20, 0, 0), "b": (40, 0, 0, 0)}
+
+
+@on("sqlite")
+def test_lines_that_arrive_while_a_long_table_is_counted_start_the_count_again(warehouse, monkeypatch, waits):
+    line = {"id": [1], "name": ["x"], "value": ["1"]}
+    settings, arriving = warehouse.load(pa.table(line)), [pa.table(line | {"id": [2]})]
+    with open_source(settings, long={"key": "id", "name": "name", "value": "value"}) as source:
+        ask = source.query_counts
+
+        def query(sql, widths):
+            rows = ask(sql, widths)
+            if arriving:
+                warehouse.append(settings, arriving.pop())
+            return rows
+
+        monkeypatch.setattr(source, "query_counts", query)
+        assert count(source, None, {"x": Wanted("x", HALVES)}).counts["x"][0, TOTAL].bins == (2, 0, 0, 0)
+    assert len(waits) == 1
 
 
 @on(but=["portable"])

@@ -80,6 +80,8 @@ class Engine(ABC):
     sample_columns = 20
     """How many columns of the baseline sample one query fetches."""
     exact_is_costly = False
+    works_row_by_row = False
+    """It skips the branches of a CASE that a row does not take, so a CASE may have thousands."""
     has_infinity = True
     has_empty_text = True
     any_order = ""
@@ -125,7 +127,7 @@ class Engine(ABC):
 
     @property
     def packs_counts(self) -> bool:
-        """Whether a factor's counts are asked for as one `packed_sum`."""
+        """Whether a factor's counts are asked for as one sum of long decimals."""
         return False
 
     def fetch_counts(self, sql: str, widths: Sequence[int]) -> Cells:

@@ -47,6 +47,8 @@ class MySql(MySqlProtocol):
     dialect = "mysql"
     fence = " LIMIT 18446744073709551615"
     exact_is_costly = True
+    works_row_by_row = True
+    max_statement = 1_000_000
     has_infinity = False
 
     def opening_statements(self) -> list[str]:

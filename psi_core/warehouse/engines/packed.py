@@ -3,9 +3,6 @@
 A row then meets about four conditions and one aggregate for each factor, instead of twelve or more of each.
 """
 
-from collections.abc import Sequence
-from math import isqrt
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,24 +13,8 @@ _DIGITS = 12
 _PLACE_VALUES = 10 ** np.arange(_DIGITS, dtype=np.int64)[::-1]
 
 
-def packed_sum(nested: Sequence[str], others: Sequence[str]) -> str:
-    """Counts each row for the first condition that it meets. Each of `nested` holds wherever the one before does."""
-    # On whole numbers, several cuts are often one.
-    distinct = [(test, nested.index(test)) for test in dict.fromkeys(nested)]
-    step, branches = isqrt(len(distinct)) or 1, []
-    for start in range(0, len(distinct), step):
-        *inner, (test, place) = distinct[start : start + step]
-        found = f"CASE {_branches(inner)} ELSE {_one_at(place)} END" if inner else _one_at(place)
-        branches.append(f"WHEN {test} THEN {found}")
-    rest = [(test, place) for place, test in enumerate(others, len(nested))]
-    return f"SUM(CASE {' '.join(branches)} {_branches(rest)} END)"
-
-
-def _branches(tests: Sequence[tuple[str, int]]) -> str:
-    return " ".join(f"WHEN {test} THEN {_one_at(place)}" for test, place in tests)
-
-
-def _one_at(place: int) -> str:
+def one_at(place: int) -> str:
+    """What a row adds to the sum, to be counted in that place."""
     return f"1e{_DIGITS * place}"
 
 

@@ -58,7 +58,9 @@ _JSON_DEPTH = 8
 
 class Postgres(DbApi):
     dialect = "postgres"
-    fence = " OFFSET 0"
+    # A bare 0 is cast to bigint, and the planner then takes it for a real offset and uses no parallel workers.
+    fence = " OFFSET '0'"
+    works_row_by_row = True
     sample_columns = 60
     max_statement = 1_000_000
 

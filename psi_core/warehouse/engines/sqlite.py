@@ -22,6 +22,8 @@ class Sqlite(DbApi):
     dialect = "sqlite"
     fence = " LIMIT -1 OFFSET 0"
     exact_is_costly = True
+    works_row_by_row = True
+    max_statement = 1_000_000
     max_aggregates = 400
     _deadline = math.inf
 

@@ -56,7 +56,9 @@ class Grid:
         return np.column_stack([matches, missing, rows - missing - matches.sum(axis=1)])
 
     def counts(self, cells: Cells) -> list[Counts]:
-        return [Counts(tuple(line[:-_TALLIES]), *line[-_TALLIES:]) for line in (cells @ self._fold).tolist()]
+        folded = cells @ self._fold
+        bins, tallies = folded[:, :-_TALLIES].tolist(), folded[:, -_TALLIES:].T.tolist()
+        return list(map(Counts, map(tuple, bins), *tallies))
 
     @property
     def values_to_ask(self) -> int:

@@ -1,14 +1,62 @@
-"""Which encoding some bytes of text are in."""
+"""Bytes as text. chardet names the encoding."""
 
-import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from itertools import islice
+from pathlib import Path
+from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
+import pyarrow as pa
+
+from psi_core.errors import InputError
+from psi_core.wording import phrase
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+_SAMPLE_BYTES, _SAMPLE_LINES = 1_024, 100
+# Bytes are taken in pairs, because the second of a GBK character may be ASCII.
+_WORD = re.compile(rb"[a-z]?(?:[\x80-\xff].?)+[a-z]*")
+# The GBK of 未知 is also the UTF-8 of a Greek letter with a Hebrew accent, and the UTF-8 of α is also the GBK of 伪.
+_GBK_AND_UTF8 = re.compile(rb"(?:[\xc4-\xd7][\xa1-\xbf] ?)+")
 
 
-def encoding_of(data: bytes, *others: str) -> str:
-    """UTF-8, UTF-16, GB18030 or one of the others. Of those that fit, UTF-8 comes first, however odd its letters."""
-    candidates = ["utf_8", "utf_16", "gb18030", *others]
-    # The language must not count: English values would outweigh a few Chinese names.
-    fitting = from_bytes(data, cp_isolation=candidates, threshold=math.inf, language_threshold=math.inf)
-    names = [match.encoding for match in fitting]
-    return "utf_8" if not names or ("utf_8" in names and b"\0" not in data) else names[0]
+def _sample(stream: IO[bytes]) -> bytes:
+    """The distinct words that are not ASCII, wherever they begin. Amid numbers and English, they would not count."""
+    start = stream.read(_SAMPLE_BYTES)
+    stream.seek(0)
+    # UTF-16, which is full of zeros, cannot be cut into words.
+    if start.count(0) > len(start) / 50 + 1:
+        return start
+    lines = b"".join(islice((line for line in stream if not line.isascii()), _SAMPLE_LINES))
+    stream.seek(0)
+    return b"".join(word + b" " for word in dict.fromkeys(_WORD.findall(lines)))
+
+
+def _encoding_of(sample: bytes, *others: str) -> str | None:
+    return chardet.detect(sample, include_encodings=[*_ENCODINGS, *others], no_match_encoding=None)["encoding"]
+
+
+def read_text(path: Path) -> str:
+    """A small file, such as a config."""
+    with path.open("rb") as stream:
+        encoding = _encoding_of(_sample(stream))
+    return path.read_bytes().decode(encoding or "utf-8").lstrip("\ufeff")
+
+
+@contextmanager
+def as_utf8(path: Path, stream: IO[bytes], encoding: str | None) -> Iterator[IO[bytes]]:
+    """A file of data. `encoding` is the user's option."""
+    if encoding is None:
+        sample = _sample(stream)
+        encoding = _encoding_of(sample, "cp1252")
+        if encoding is None or _GBK_AND_UTF8.fullmatch(sample):
+            raise InputError(phrase("error.unclear_encoding", path=path))
+    try:
+        if encoding == "utf-8":
+            yield stream
+        else:
+            yield BufferedReader(pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf-8"))
+    except UnicodeError:
+        raise InputError(phrase("error.mixed_encoding", path=path, encoding=encoding)) from None

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from psi_core.decoding import encoding_of
+from psi_core.decoding import read_text
 from psi_core.stats.numbers import parse_number
 
 _TOTALS = ("total", "合计", "总计")
@@ -15,8 +15,7 @@ def read_importance(path: Path) -> Any:
     """A JSON object, or a CSV with a name in each line, whose last number is its weight."""
     if not path.is_file():
         raise ValueError(f"there is no file {path}.")
-    data = path.read_bytes()
-    text = data.decode(encoding_of(data)).lstrip("\ufeff")
+    text = read_text(path)
     if text.lstrip().startswith("{"):
         return json.loads(text)
     try:

@@ -11,7 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from psi_core.config.project import ProjectConfig
-from psi_core.decoding import encoding_of
+from psi_core.decoding import read_text
 from psi_core.errors import InputError
 from psi_core.redaction import protect, redact
 
@@ -107,9 +107,8 @@ def _read_text(path: Path) -> str:
         raise InputError(f"There is no config file {path}. Name another, or draft one with `psi-monitor init`.")
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, too large for a config.")
-    data = path.read_bytes()
     try:
-        return data.decode(encoding_of(data)).lstrip("\ufeff")
+        return read_text(path)
     except UnicodeError:
         raise InputError(f"{path} is not readable text. Save it as UTF-8.") from None
 

@@ -20,7 +20,7 @@ from psi_core.wording import phrase
 Kind = Literal["blank", "boolean", "whole", "number", "strays", "dates", "text"]
 MISSING = (*numbers.MISSING_WORDS, *r"null (null) na n/a #n/a n.a. <na> \n none nil nat - -- – — .".split())  # noqa: SIM905
 _MISSING_CELLS = pa.array([*MISSING, *map(str.upper, MISSING), "None"])
-_CURRENCY = "(?:US|HK|NT|R)?[$¢-¥฿\u20a0-\u20c0＄￠-￦]|CNY|RMB|USD|EUR|GBP|元"
+CURRENCY = "(?:US|HK|NT|R)?[$¢-¥฿\u20a0-\u20c0＄￠-￦]|CNY|RMB|USD|EUR|GBP|元"
 # For each decimal mark: digits in groups of three (two, in India) parted by one other character, or a plain number.
 _SPELLINGS = {
     mark: re.compile(
@@ -32,9 +32,9 @@ _SPELLINGS = {
 _TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 WIDE, NARROW = "０１２３４５６７８９．，％＋－（）／：−’\u00a0\u202f\u2009\u3000\t", "0123456789.,%+-()/:-'     "
 _TO_NARROW = str.maketrans(WIDE, NARROW)
-_SIGNS = re.compile(rf"^([-+(]?) *(?:{_CURRENCY}) *|^'| *(?:{_CURRENCY})(\)?)$")
+_SIGNS = re.compile(rf"^([-+(]?) *(?:{CURRENCY}) *|^'| *(?:{CURRENCY})(\)?)$")
 _NEGATIVE = re.compile(r"\( *(.*?) *\)|(.*\d)-")
-_WORD = re.compile(rf"(?!{_CURRENCY}|(?i:inf))[^\W\d]")
+_WORD = re.compile(rf"(?!{CURRENCY}|(?i:inf))[^\W\d]")
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 # Doubles hold every whole number below this.
 _EXACT = 1e15
@@ -69,6 +69,12 @@ def readings(cell: str) -> dict[str, str]:
     bare = f"{bare[:-1].rstrip()}e-2" if bare.endswith("%") else bare
     found = {mark: bare.translate(_TO_PLAIN[mark]) for mark, form in _SPELLINGS.items() if form.fullmatch(bare)}
     return {mark: plain for mark, plain in found.items() if numbers.parse_number(plain) is not None}
+
+
+def without_numbers(line: str) -> str:
+    """With 1 for each number, so that the comma of 1,5 cannot pass for a delimiter."""
+    line = re.sub(r"[^;\t|\r\n]+", lambda cell: "1" if "," in cell[0][1:] and readings(cell[0]) else cell[0], line)
+    return re.sub(r"\d+", "1", line)
 
 
 def marks_shown(cells: Iterable[dict[str, str]]) -> set[str]:

@@ -3,6 +3,7 @@
 import glob
 import gzip
 import re
+import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ logger = get_logger(__name__)
 _LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg", "snapshot/LATEST": "Paimon"}
 # Spark leaves _SUCCESS and _temporary beside its output, and Excel a ~$ lock file.
 _ASIDE = re.compile(r"(^|/)([._]|~\$)[^=/]*(/|$)(?<!^\.)")
+# Many systems export a web page under the name of a workbook.
+_MARKUP = re.compile(rb"(?i)\W*(<(\?xml|!doctype|html|head|meta|style|table)\b|mime-version:)")
 _UNREAD = {".orc": "ORC", ".avro": "Avro", ".sav": "SPSS", ".dta": "Stata", ".rds": "R", ".pkl": "pickle"}
 _UNREAD |= {".h5": "HDF5", ".7z": "7-Zip", ".rar": "RAR", ".bz2": "bzip2", ".xz": "xz", ".zst": "Zstandard"}
 _UNREAD |= {".db": "SQLite", ".sqlite": "SQLite", ".duckdb": "DuckDB", ".pdf": "PDF", ".xml": "XML", ".tar": "tar"}
@@ -61,30 +64,36 @@ def find_files(pattern: str) -> list[Path]:
     for folder, (sign, lake) in product({up for path in paths for up in path.absolute().parents}, _LAKES.items()):
         if any(folder.glob(sign)):
             raise InputError(phrase("error.inside_delta" if lake == "Delta" else "error.lake", path=folder, name=lake))
-    if unread := [path for path in paths if _suffix(path) in _UNREAD]:
-        raise InputError(phrase("error.unread_format", path=unread[0], name=_UNREAD[_suffix(unread[0])]))
     # Today's file may have been made and not yet filled.
-    return [path for path in paths if _start(path).strip(b"\xef\xbb\xbf\xff\xfe\r\n ")] or paths
+    return [path for path in paths if first_bytes(path).strip(b"\xef\xbb\xbf\xff\xfe\r\n ")] or paths
 
 
 def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    """That of the file within, if it is packed."""
+    with reading(path), open_bytes(path) as stream:
+        return Path(stream.name.lower().removesuffix(".gz")).suffix
 
 
-def _start(path: Path) -> bytes:
+def first_bytes(path: Path) -> bytes:
     with reading(path), open_bytes(path) as stream:
         return stream.read(1_024)
 
 
 def as_parquet(connection: duckdb.DuckDBPyConnection, path: Path, folder: Path, encoding: str | None) -> Path | None:
     """The file itself or a copy within `folder`; None for text and worksheets."""
-    start, suffix = _start(path), _suffix(path)
+    start, suffix = first_bytes(path), _suffix(path)
+    if name := "HTML or XML" if _MARKUP.match(start) else _UNREAD.get(suffix):
+        raise InputError(phrase("error.unread_format", path=path, name=name))
     if start.startswith(b"PAR1"):
         return path
-    if not (start.startswith(b"ARROW1") or suffix in (".jsonl", ".ndjson", ".json", ".sas7bdat", ".xpt")):
+    if not (start.startswith(b"ARROW1") or (start and suffix in (".jsonl", ".ndjson", ".json", ".sas7bdat", ".xpt"))):
         return None
     copy = folder.joinpath(*(part for part in path.parent.parts if "=" in part), f"{path.name}.parquet")
     copy.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix.lower() == ".zip":
+        with reading(path), open_bytes(path) as packed, (folder / f"{path.stem}{suffix}").open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+        path = Path(unpacked.name)
     with reading(path):
         if start.startswith(b"ARROW1"):
             connection.from_arrow(pa.ipc.open_file(pa.memory_map(str(path))).read_all()).write_parquet(str(copy))

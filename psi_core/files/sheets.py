@@ -5,31 +5,35 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
+from threading import Lock
 from typing import IO, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from psi_core.config.source import FileOptions
-from psi_core.decoding import encoding_of
+from psi_core.decoding import as_utf8
 from psi_core.errors import InputError
-from psi_core.files.cells import marks_shown, readings
-from psi_core.files.formats import open_bytes, reading
-from psi_core.files.header import column_key, find_header, is_below_table, trim
+from psi_core.files.cells import marks_shown, readings, without_numbers
+from psi_core.files.formats import first_bytes, open_bytes, reading
+from psi_core.files.header import column_key, find_header, has_one_column, is_below_table, is_units, trim
 from psi_core.logs import get_logger
 from psi_core.stats.numbers import category_name
 from psi_core.wording import phrase
 
 logger = get_logger(__name__)
-_HEAD_ROWS, _HEAD_CELLS, _SAMPLE_ROWS = 200, 2_000, 40
+_HEAD_ROWS, _HEAD_CELLS, _SAMPLE_LINES = 200, 2_000, 5
 _BLOCK_BYTES, _BLOCK_CELLS = 1 << 24, 1 << 21
-_SEPARATOR_LINE = re.compile(r'\ufeff?"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
-# The first stands for none, as in a file with one column. Of two that fit equally well, the earlier is taken.
-_DELIMITERS = "\x1f;,\t|"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_DELIMITER, _NO_DELIMITER = re.compile("[,;\t|]"), "\x1f"
+_SEVERAL = re.compile(r"[;\t|]|\S +\S+ +\S")
+# CleverCSV changes a global limit while it works.
+_DETECTING = Lock()
 # Each row with the number of the line that it ends on.
 Rows = Iterable[tuple[int, list[str]]]
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 21))
@@ -46,34 +50,38 @@ class Sheet(NamedTuple):
 @contextmanager
 def open_sheet(path: Path, options: FileOptions) -> Iterator[Sheet]:
     with reading(path), open_bytes(path) as stream:
-        start = stream.read(_BLOCK_BYTES) + stream.readline()
-        stream.seek(0)
-        if start[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        if first_bytes(path).startswith(_WORKBOOK_STARTS):
             rows = _worksheet_rows(path, stream, options.sheet)
             header, end, marks = _top(path, head := list(islice(rows, _HEAD_ROWS)))
             yield Sheet(header, marks, None, _blocks(path, header, chain(head[end:], rows)))
-            return
-        # UTF-16 needs an even number of bytes.
-        encoding = options.encoding or encoding_of(start + b"\n" * (len(start) % 2), "utf_16_le", "utf_16_be", "cp1252")
-        try:
-            yield _text_sheet(path, TextIOWrapper(stream, encoding, newline=""), options.delimiter)
-        except UnicodeError:
-            raise InputError(phrase("error.mixed_encoding", path=path, encoding=encoding)) from None
+        else:
+            with as_utf8(path, stream, options.encoding) as utf8:
+                yield _text_sheet(path, utf8, options.delimiter)
 
 
-def _text_sheet(path: Path, text: IO[str], given: str | None) -> Sheet:
-    from clevercsv import detect_pattern, dialect
+def _delimiter(lines: list[str]) -> str:
+    from clevercsv import Detector
 
-    lines = ["" if _SEPARATOR_LINE.fullmatch(line) else line.lstrip("\ufeff") for line in islice(text, _HEAD_ROWS)]
-    # A plain title says nothing of the delimiter, and nor does a line that is one number, such as 1,5.
-    sample = "".join([line for line in lines if re.search(r'[\t;|,"]', line) and not readings(line)][:_SAMPLE_ROWS])
-    scores = {mark: detect_pattern.pattern_score(sample, dialect.SimpleDialect(mark, '"', "")) for mark in _DELIMITERS}
-    delimiter = given.replace("\\t", "\t") if given else max(scores, key=scores.__getitem__)
+    # The header tells most, and many rows would outvote it.
+    sample = islice(filter(_DELIMITER.search, map(without_numbers, lines)), _SAMPLE_LINES)
+    with _DETECTING:
+        dialect = Detector().detect("".join(sample).replace("\0", ""), ",;\t|")
+    delimiter = dialect.delimiter if dialect and dialect.delimiter else _NO_DELIMITER
+    return _NO_DELIMITER if has_one_column(lines, delimiter) else delimiter
+
+
+def _text_sheet(path: Path, stream: IO[bytes], given: str | None) -> Sheet:
+    first = b"".join(islice(stream, _HEAD_ROWS))
+    lines = ["" if _SEPARATOR_LINE.fullmatch(line) else line for line in islice(_lines([first]), _HEAD_ROWS)]
+    delimiter = given.replace("\\t", "\t") if given else _delimiter(lines)
     # A space after every delimiter is part of the delimiter.
-    spaced = delimiter == " " or sample.count(f"{delimiter} ") > 0.9 * sample.count(delimiter) > 1
+    start = "".join(lines)
+    spaced = delimiter == " " or start.count(f"{delimiter} ") > 0.9 * start.count(delimiter) > 1
     split = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced)
     head = split(lines)
     header, end, marks = _top(path, ((head.line_num, row) for row in head))
+    if delimiter == _NO_DELIMITER and all(_SEVERAL.search(line) for line in lines[end - 1 :] if line.strip()):
+        raise InputError(phrase("error.unclear_delimiter", path=path))
 
     def rows(rest: Iterable[str], above: int) -> Rows:
         reader, line = split(rest, strict=True), above
@@ -83,13 +91,19 @@ def _text_sheet(path: Path, text: IO[str], given: str | None) -> Sheet:
         except csv.Error as error:
             raise InputError(phrase("error.bad_quotes", path=path, line=line + 1, detail=str(error))) from None
 
-    def blocks(block: list[str], above: int) -> Iterator[list[pa.Array]]:
-        while block and not spaced and (columns := _regular(block, header, delimiter)):
+    def blocks(block: bytes, above: int) -> Iterator[list[pa.Array]]:
+        while block := b"".join([block, stream.read(_BLOCK_BYTES), stream.readline()]):
+            if spaced or not (columns := _regular(block, header, delimiter)):
+                break
             yield columns
-            block, above = text.readlines(_BLOCK_BYTES), above + len(block)
-        yield from _blocks(path, header, rows(chain(block, text), above))
+            block, above = b"", above + len(columns[0])
+        yield from _blocks(path, header, rows(_lines(chain([block], stream)), above))
 
-    return Sheet(header, marks, delimiter, blocks(lines[end:] + text.readlines(_BLOCK_BYTES), end))
+    return Sheet(header, marks, delimiter, blocks(b"".join(first.splitlines(keepends=True)[end:]), end))
+
+
+def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
+    return (line.decode().lstrip("\ufeff") for piece in pieces for line in piece.splitlines(keepends=True))
 
 
 def _top(path: Path, numbered: Rows) -> tuple[list[str], int, set[str]]:
@@ -101,30 +115,32 @@ def _top(path: Path, numbered: Rows) -> tuple[list[str], int, set[str]]:
     header = rows[index]
     while not trim(header[-1]) and not any("".join(row[len(header) - 1 :]).strip() for row in rows[index:]):
         header = header[:-1]
-    if len(header) == 1 and min(len("".join(row).split()) for row in rows[index:] if row) > 2:
-        raise InputError(phrase("error.spaced", path=path))
     cells = [cell for row in rows[index + 1 :] if len(row) >= len(header) for cell in row if "." in cell or "," in cell]
-    return header, ends[index], marks_shown(map(readings, cells[:_HEAD_ROWS]))
+    end = ends[index + 1] if is_units(rows[index + 1 : index + 3]) else ends[index]
+    return header, end, marks_shown(map(readings, cells[:_HEAD_ROWS]))
 
 
-def _regular(lines: list[str], header: list[str], delimiter: str) -> list[pa.Array] | None:
-    """The columns, if each line that is not blank is a whole row of data. Arrow splits those five times faster."""
-    lines = [line for line in lines if line.strip(f'"{delimiter} \t\r\n')]
-    types = {str(place): pa.string() for place in range(len(header))}
+def _regular(data: bytes, header: list[str], delimiter: str) -> list[pa.Array] | None:
+    """The columns, if each line is a whole row of data. Arrow splits those five times faster."""
+    data, types = data.rstrip(b"\r\n"), {str(place): pa.string() for place in range(len(header))}
     try:
         table = arrow_csv.read_csv(
-            BytesIO(data := "".join(lines).encode()),
+            pa.BufferReader(data),
             arrow_csv.ReadOptions(column_names=list(types), block_size=len(data) + 1, use_threads=False),
             arrow_csv.ParseOptions(delimiter=delimiter),
             arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
-        last = next(csv.reader(lines[-1:], delimiter=delimiter, strict=True))
+        last = next(csv.reader([data[data.rfind(b"\n") + 1 :].decode()], delimiter=delimiter, strict=True))
     except (ValueError, csv.Error):
         return None
-    repeats_header = any(trim(cell or "") == trim(header[-1]) for cell in table[-1].unique().to_pylist())
-    if len(header) == 1 or len(table) != len(lines) or repeats_header or is_below_table(last, len(header), True):
-        return None
-    return [column.combine_chunks() for column in table.columns]
+    columns = [column.chunk(0) for column in table.columns]
+    is_whole = len(header) > 1 and len(table) == data.count(b"\n") + 1 and any(map(_is_all_data, columns, header))
+    return columns if is_whole and not is_below_table(last, len(header), True) else None
+
+
+def _is_all_data(column: pa.Array, name: str) -> bool:
+    """A blank row or a repeated header would show in every column."""
+    return not pc.is_in(pc.utf8_trim(column, " \t\ufeff\u3000"), pa.array([None, "", trim(name)])).true_count
 
 
 def _blocks(path: Path, header: list[str], numbered: Rows) -> Iterator[list[pa.Array]]:

@@ -32,7 +32,10 @@ def compare_sources(
         for name in factors or ():
             before.column(name)
         if not set(map(column_key, before.open())) & set(map(column_key, now.open())):
-            raise InputError("The two files have no column in common. Check their headers, or set `delimiter`.")
+            raise InputError(
+                f"The two files have no column in common: their first are {before.open()[0]!r} and {now.open()[0]!r}."
+                " Check their headers, remove a title that passes for one, or set `delimiter`."
+            )
         candidates = {name: Candidate(name, spec, optional=not factors) for name in factors or before.open()}
         fitted = fit_binnings(before, None, rows[0], candidates)
         counted = count_baseline(before, None, {name: Wanted(name, b) for name, b in fitted.binnings.items()}, fitted)

@@ -54,6 +54,17 @@ def test_other_formats_and_damaged_files_are_refused_by_name(read, file, message
         read(b"\x01\x02 not this", file=file)
 
 
+def test_a_web_page_saved_as_a_workbook_is_refused_by_name(read):
+    with pytest.raises(InputError, match="HTML or XML format"):
+        read('\ufeff\n<html xmlns:x="urn"><table><tr><td>a</td></tr></table></html>', file="a.xls")
+
+
+def test_json_lines_may_be_zipped(read, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("out/day.jsonl", '{"x": 1, "y": "a"}\n{"x": \n{"x": 2, "y": "b"}\n')
+    assert read(tmp_path / "a.zip") == {"x": [1, 2], "y": ["a", "b"]}
+
+
 def test_a_zip_of_several_files_is_refused(read, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         for name in ("a.csv", "b.csv", "__MACOSX/._a.csv"):

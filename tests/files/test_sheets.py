@@ -32,6 +32,8 @@ FORMS = {
     "sep lines": "sep=;\nsep=;\n" + CLEAN.replace(",", ";"),
     "title": "Report, January\n\n" + CLEAN,
     "padded title": "月报,,\n导出时间：,2026-02-01,\n,,\n" + CLEAN,
+    "units": CLEAN.replace("\n", "\n,岁,-\n", 1),
+    "units in brackets": CLEAN.replace("\n", "\n(yyyy-mm-dd),[years],\n", 1),
     "blank rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "spaces in names": CLEAN.replace("age", " age\u3000"),
@@ -63,14 +65,15 @@ def test_other_delimiters_within_a_cell_are_text(read, title, mark, text):
     assert read(title + saved.getvalue()) == {"note": [text] * 60, "x": [0.25] * 60}
 
 
-def test_chinese_far_below_the_header_is_decoded(read):
+def test_chinese_far_below_the_header_is_decoded(read, monkeypatch):
+    monkeypatch.setattr(sheets, "_BLOCK_BYTES", 20_000)
     text = "a,b\n" + f"1,{'x' * 100}\n" * 3000 + "2,北京\n"
     assert read(text.encode("gbk"))["b"][-1] == "北京"
 
 
 def test_spaces_between_columns_are_named_and_read_with_the_option(read):
     text = CLEAN.replace(",,", ',"",').replace(",", " ")
-    with pytest.raises(InputError, match=r"spaces between its columns\. Set `delimiter`"):
+    with pytest.raises(InputError, match=r"spaces or another sign between its columns\. Set `delimiter`"):
         read(text)
     assert read(text, delimiter=" ", date_column="日期") == ROWS
 
@@ -83,11 +86,51 @@ def test_a_few_letters_among_numbers_are_decoded(read, cell, encoding):
     assert set(read(("a,b\n" + f"1.5,{cell}\n2,{cell}\n" * 300).encode(encoding))["b"]) == {cell}
 
 
-@pytest.mark.parametrize("word", ["男", "年龄", "未评级"])
-def test_english_values_do_not_hide_a_chinese_word(read, word):
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "gbk") for word in ("男", "年龄", "未评级", "逾期", "A级 B级 C级 D级 E级 F级 G级 H级")),
+        *((word, "cp1252") for word in ("Größe", "Düsseldorf", "Córdoba", "marié", "O’Brien")),
+        *((word, "utf-8") for word in ("Leoš", "Москва", "é")),
+    ],
+)
+def test_english_values_do_not_hide_the_one_other_word(read, word, encoding):
     rows = "debt consolidation,RENT\n" * 300
-    assert list(read(f"purpose,{word}\n{rows}".encode("gbk"))) == ["purpose", word]
-    assert read(f"purpose,home\n{rows}car,{word}\n".encode("gbk"))["home"][-1] == word
+    assert list(read(f"purpose,{word}\n{rows}".encode(encoding))) == ["purpose", word]
+    assert read(f"purpose,home\n{rows}car,{word}\n".encode(encoding))["home"][-1] == word
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("未知", "gbk"), ("α", "utf-8")])
+def test_bytes_that_are_both_gbk_and_utf8_need_the_option(read, word, encoding):
+    saved = f"a,b\n1,{word}\n".encode(encoding)
+    with pytest.raises(InputError, match=r"Cannot tell the encoding.*`encoding`"):
+        read(saved)
+    assert read(saved, encoding=encoding)["b"] == [word]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_a_late_byte_of_another_encoding_is_an_error(read, encoding):
+    with pytest.raises(InputError, match=r"is not all .*`encoding`"):
+        read(("a,b\n" + "1,北京\n" * 300).encode(encoding) + b"2,\xff\n")
+
+
+@pytest.mark.parametrize("title", ["", "Rules, January\n\n"])
+@pytest.mark.parametrize(
+    "cells", [["R1;R2", "R1", "R1;R2;R3"], ["a|b", "b|c"], ["x\ty", *"abcdef"], ["Elm Rd, York", "Main St, Troy, NY"]]
+)
+def test_one_column_may_hold_delimiters(read, title, cells):
+    assert read(f"{title}hits\n" + "\n".join(cells * 10)) == {"hits": cells * 10}
+
+
+def test_one_column_of_sentences_is_read_with_the_option(read):
+    assert read("why it failed\nno answer at all\n", delimiter=",") == {"why it failed": ["no answer at all"]}
+
+
+@pytest.mark.parametrize("title", ["", "Report, January\n\n"])
+@pytest.mark.parametrize("mark", ";\t")
+def test_commas_in_names_and_numbers_are_no_delimiters(read, title, mark):
+    text = "Income, EUR;Debt, EUR\n1200,5;300,25\n900,75;1,5\n".replace(";", mark)
+    assert read(title + text) == {"Income, EUR": [1200.5, 900.75], "Debt, EUR": [300.25, 1.5]}
 
 
 @pytest.mark.parametrize("form", ["clean", "gbk", "utf-16", "notes", "blank rows", "joined exports"])
@@ -120,6 +163,7 @@ def test_options_override_detection(read):
         ('a,b\r\n"x\ny",1\r\n', {"a": ["x\ny"], "b": [1]}),
         (f"a, {'b' * 3000};c\n1,5;2\n2,5;3\n", {f"a, {'b' * 3000}": [1.5, 2.5], "c": [2, 3]}),
         ("a,b\n", {"a": [], "b": []}),
+        ("a,b\n北京\0,1\n", {"a": ["北京\0"], "b": [1]}),
         ("name,2025\nx,y\n", {"name": ["x"], "2025": ["y"]}),
         ("x\n1\n\n2\n\n\n", {"x": [1, None, 2]}),
         ('x\n1\n""\n', {"x": [1, None]}),
@@ -133,6 +177,10 @@ def test_options_override_detection(read):
         ("a,b\n新客,1\n注册用户,\n", {"a": ["新客", "注册用户"], "b": [1, None]}),
         ('a,b\n"(0,5]",1\n"(5,9]",\n', {"a": ["(0,5]", "(5,9]"], "b": [1, None]}),
         ("Title\n\nx\n1\n", {"x": [1]}),
+        ("Title, 2026\n\nx\n1\n", {"x": [1]}),
+        ("x\n$\n1\n", {"x": [1]}),
+        ("a,b\nEUR,\nUSD,1\n", {"a": ["EUR", "USD"], "b": [None, 1]}),
+        ("a,b\n,ERR\nx,1\n", {"a": [None, "x"], "b": ["ERR", "1"]}),
     ],
     ids=lambda value: repr(value)[:24],
 )

@@ -77,6 +77,9 @@ not_one_in_zip: ["{path} holds {count:number} files, not one. Unpack it.", "{pat
 unknown_encoding: ["Unknown `encoding` '{encoding}'. Try 'utf-8' or 'gb18030'.", "无法识别 `encoding` 的值“{encoding}”，可尝试 utf-8 或 gb18030。"]
 unclear_encoding: ["Cannot tell the encoding of {path}. Set `encoding`, or save it as UTF-8.", "无法判断 {path} 的编码。请设置 `encoding`，或另存为 UTF-8。"]
 mixed_encoding: ["{path} is not all {encoding}. Set `encoding`, or save it as UTF-8.", "{path} 并非全部为 {encoding} 编码。请设置 `encoding`，或另存为 UTF-8。"]
+unclear_delimiter:
+  - "{path} seems to have spaces or another sign between its columns. Set `delimiter` to it, or to ',' if it has one column."
+  - "{path} 似乎以空格或其他符号分隔各列。请将 `delimiter` 设为该符号；若只有一列，则设为“,”。"
 long_delimiter: ["`delimiter` must be one character, not '{delimiter}'.", "`delimiter` 只能是一个字符，不能是“{delimiter}”。"]
 spaced: ["{path} seems to have spaces between its columns. Set `delimiter` to ' ', or to ',' if it has one column.", "{path} 似乎以空格分隔各列。请将 `delimiter` 设为空格；若只有一列，则设为“,”。"]
 no_header: ["{path} has no header. Put a row of column names above the data.", "{path} 没有表头。请在数据上方加一行字段名。"]

@@ -35,6 +35,7 @@ from psi_core.warehouse.isolation import isolating_failures
 from psi_core.warehouse.probes import Operand
 from psi_core.warehouse.shapes import BAD_JSON
 from psi_core.warehouse.source import Source, Spans
+from psi_core.warehouse.spellings import with_spellings_joined
 from psi_core.warehouse.tallies import frequent_values
 from psi_core.wording import Text, phrase
 
@@ -80,6 +81,9 @@ def fit_binnings(source: Source, spans: Spans, rows: int, candidates: Mapping[st
         except InputError as error:
             fitted.reject(name, candidate, error)
     _Fitter(source, spans, rows, columns, candidates, fitted).fit()
+    fitted.binnings |= {
+        name: with_spellings_joined(b) for name, b in fitted.binnings.items() if columns[name].as_numbers
+    }
     fitted.binnings = {name: without_people(fitted.binnings[name]) for name in candidates if name in fitted.binnings}
     return fitted
 
@@ -179,6 +183,9 @@ class _Fitter:
             (counts,) = grid.counts(count_cells(grid, values))
         # A sample of text is not always read as the counter reads it, where numbers or bad JSON come in.
         is_plain = not is_text(values) or (binning.kind == "categorical" and not Grid(binning).reaches)
+        if column.as_numbers and any(rows for b, rows in zip(binning.bins, counts.bins, strict=True) if b.rest):
+            # Some of a file's other values may be categories with stray spaces.
+            is_plain = False
         if counts.rows == self.rows and is_plain and not (column.is_text and self.source.config.json_column):
             self.fitted.counted[name] = binning, counts
 

@@ -12,6 +12,7 @@ from psi_core.stats.grid import Cells, Grid
 from psi_core.stats.numbers import BOOLEAN_WORDS, category_name, parse_number
 from psi_core.stats.precision import Reach, category_reaches
 from psi_core.warehouse.engines.base import ColumnType, Engine
+from psi_core.warehouse.spellings import category_sql
 
 NEVER = "1 = 0"
 _MAX_DECIMAL_DIGITS = 38
@@ -58,13 +59,13 @@ class Operand:
         return self.named(self.as_numbers) if self.as_numbers else self
 
     def for_grid(self, grid: Grid) -> "Operand":
-        """As numbers for numeric bins. Otherwise as written, unless it is a number that no category spells so."""
+        """As numbers for numeric bins. Otherwise as written, unless no category is spelled so."""
         if grid.binning.kind == "numeric":
             return self.for_numbers()
-        if not (self.as_numbers and grid.reaches):
+        if not (self.as_numbers and grid.categories):
             return self
-        known = ", ".join(map(self.engine.text, grid.categories))
-        return self.named(f"CASE WHEN {self.sql} IN ({known}) THEN {self.sql} ELSE {self.as_numbers} END")
+        otherwise = self.as_numbers if grid.reaches else self.sql
+        return self.named(category_sql(self.sql, grid.categories, otherwise, self.engine.text))
 
     def number(self) -> "Operand":
         """Fit for `before`. Text that is no number becomes NULL."""

@@ -12,18 +12,20 @@ from psi_core.wording import Phrase, phrase
 
 _ID_NAME = re.compile(r"(?i:(^|[_ ])(id|no|key|uuid|phone|mobile))$|[a-z]I[dD]$|(号|编码|ID)$")
 _PLACE_OR_KIND = re.compile(r"city|zip|post|region|province|industry|城市|邮政|地区|行业|型号", re.IGNORECASE)
-_DATE_TEXT = r"^(19|20)\d\d([-/.年]\d\d?([-/.月]\d\d?日?([ T].*)?|月)|-\d\d|(0[1-9]|1[0-2])[0-3]\d)$"
+_TIME_DIGITS = r"([01]\d|2[0-3])[0-5]\d[0-5]\d"
+_DATE_TEXT = rf"^(19|20)\d\d([-/.年]\d\d?([-/.月]\d\d?日?([ T].*)?|月)|-\d\d|(0[1-9]|1[0-2])[0-3]\d({_TIME_DIGITS})?)$"
 _ENOUGH = 20
 
 
 def holds_dates(column: Column) -> bool:
-    """Typed dates, or text or integers such as 20260131 that spell them."""
+    """Typed dates, or text or integers such as 20260131 or 20260131093000 that spell them."""
     if is_temporal(column):
         return True
     if not is_text(column):
         values = as_numbers(column[:1000])[0]
         present = values[~np.isnan(values)]
-        if not len(present) or present.min() < 19000101 or present.max() > 20991231:
+        days = np.where(present < 1e13, present, present // 1e6)
+        if not len(days) or days.min() < 19000101 or days.max() > 20991231:
             return False
     names, rows = category_rows(column)
     dated = pc.match_substring_regex(names, _DATE_TEXT).to_numpy(zero_copy_only=False)

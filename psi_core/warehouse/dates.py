@@ -95,6 +95,8 @@ def spelled_column(engine: Engine, calendar: Calendar, sql: str, kind: ColumnTyp
     example = next(text for text in texts if spelling_of(text) == spelling)
     if spelling is None and not quoted and len(example) in _EPOCH_UNITS:
         return DateColumn(engine, calendar, sql, kind, epoch_unit=_EPOCH_UNITS[len(example)])
+    if spelling is None and not quoted and len(example) == len("20260131093000"):
+        return DateColumn(engine, calendar, sql, kind, "%Y%m%d000000", quoted)
     if spelling is None:
         raise InputError(phrase("error.dates_do_not_sort", column=sql, cell=example[:40]))
     if zoned := _WITH_OFFSET.fullmatch(example):

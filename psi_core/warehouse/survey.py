@@ -177,7 +177,7 @@ def date_range(source: Source) -> tuple[date, date]:
     if unit := column.epoch_unit:
         ends = [datetime.fromtimestamp(int(value) / unit, source.calendar.zone) for value in ends]
     try:
-        first, last = (parse_day(re.split("[ T]", str(value))[0]) for value in ends)
+        first, last = (parse_day(re.split(r"[ T]|(?<=^\d{8})", str(value))[0]) for value in ends)
     except InputError:
         raise InputError(f"The days in {column.sql} cannot be read. Name another column with --date-column.") from None
     return first, last

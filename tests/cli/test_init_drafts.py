@@ -77,6 +77,16 @@ def test_epoch_milliseconds_are_a_date(loans, file):
     assert "from 2026-01-01 to 2026-01-10" in text
 
 
+@pytest.mark.parametrize("kind", [int, str])
+@pytest.mark.parametrize("file", ["a.parquet", "a.csv"])
+def test_timestamps_of_14_digits_are_a_date(loans, file, kind):
+    loans["apply_time"] = pd.to_datetime(loans.pop("dt")).dt.strftime("%Y%m%d235959").astype(kind)
+    loans.to_parquet(file) if "parquet" in file else loans.to_csv(file, index=False)
+    monitor, text, factors = draft(file)
+    assert (monitor["date_column"], factors) == ("apply_time", {"age", "channel"})
+    assert "from 2026-01-01 to 2026-01-10" in text
+
+
 def test_folders_of_csvs_give_the_date(loans):
     for day, rows in loans.groupby("dt"):
         Path(f"loans/dt={day:%Y%m%d}").mkdir(parents=True)

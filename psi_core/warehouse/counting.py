@@ -28,6 +28,7 @@ from psi_core.stats.segments import (
 from psi_core.warehouse.grouped import Grouped, Target, batches, count_groups
 from psi_core.warehouse.isolation import isolating_failures
 from psi_core.warehouse.lines import count_lines
+from psi_core.warehouse.shapes import BAD_JSON
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.tallies import frequent_values, volumes
 from psi_core.wording import Text, phrase
@@ -96,7 +97,6 @@ def _count(
 ) -> Counted:
     counted = Counted([])
     source.connect()
-    source.warn_of_bad_json(spans)
     position = source.position(spans)
     targets: dict[str, Target] = {}
     reasons: dict[str, Text] = {}
@@ -133,7 +133,18 @@ def _count(
         counted.counts.pop(name, None)
     for name, counts in counted.counts.items():
         _name_others(source, spans, factors[name], targets[name], counts)
+    if not any(_rules_out_bad_json(source, targets[name], counts) for name, counts in counted.counts.items()):
+        source.warn_of_bad_json(spans)
     return counted
+
+
+def _rules_out_bad_json(source: Source, target: Target, counts: Mapping[Slice, Counts]) -> bool:
+    """Bad JSON is in the invalid or other bin of every feature. One empty bin spares parsing all rows again."""
+    column, grid = target
+    if source.shape is None or column.sql not in source.shape.names_by_alias() or BAD_JSON in grid.categories:
+        return False
+    rest = next(i for i, b in enumerate(grid.binning.bins) if b.rest)
+    return not any(n.bins[rest] for n in counts.values())
 
 
 def _count_some(source: Source, spans: Spans, keys: list[str], batch: dict[str, Target], names: list[str]) -> Grouped:

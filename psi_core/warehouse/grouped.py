@@ -14,6 +14,8 @@ from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.streamed import count_batches
 
 Target = tuple[Operand, Grid]
+# Each query parses every document, however few of its features it reads.
+_CELLS_FROM_ONE_PARSE = 6_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ def batches(source: Source, targets: Mapping[str, Target], *, by_line: bool = Fa
     aggregates = characters = 0
     most = math.inf if by_line else source.engine.max_aggregates
     longest = math.inf if _is_streamed(source) else source.engine.max_statement
+    if _is_streamed(source) and source.config.json_column:
+        most = _CELLS_FROM_ONE_PARSE
     # Pivoting a long table tests each line for each feature of the batch, so that must stay small.
     is_packed = source.engine.packs_counts and not source.config.long
     for name, (column, grid) in targets.items():
@@ -98,7 +102,7 @@ def _count_streamed(
     sql = f"SELECT {listed} {source.rest_for(listed, spans)}"
     with source.running(sql) as engine:
         assert isinstance(engine, DuckDb)
-        with engine.batches(sql) as batches:
+        with engine.batches(sql, len(grids)) as batches:
             table = count_batches(batches, len(keys), grids)
     groups, *cells = _split(table, [len(keys), *(grid.size for grid in grids)])
     return groups, cells

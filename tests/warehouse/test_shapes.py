@@ -131,6 +131,18 @@ def test_bad_json_is_counted_and_reported_and_stops_nothing(warehouse, caplog):
     assert f"not a JSON object: {len(bad)}." in caplog.text
 
 
+@on("duckdb")
+@pytest.mark.parametrize("is_bad", [False, True])
+def test_documents_are_parsed_again_only_if_some_may_be_bad(warehouse, caplog, is_bad):
+    wanted = {"x": Wanted("x", HALVES), "y": Wanted("y", categorical_binning(["a"]))}
+    wanted["sum"] = Wanted(Expression("x + 1"), HALVES)
+    documents = ['{"x": "oops", "y": "a"}', *["{"] * is_bad]
+    with warehouse.open(pa.table({"features": documents}), json="features") as source:
+        count(source, None, wanted)
+    assert len(source.statements) == 1 + is_bad
+    assert ("not a JSON object: 1." in caplog.text) == is_bad
+
+
 @on("postgres")
 def test_postgres_takes_no_text_for_json_that_it_would_refuse(warehouse):
     random, texts = np.random.default_rng(6), ['{"x": "\\u0000"}', '{"x": "\\ud83d"}', '{"x": \x01}']

@@ -1,5 +1,6 @@
 """DuckDB databases, and files, which DuckDB reads."""
 
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -31,7 +32,7 @@ _KINDS: dict[str, TypeKind] = {
     "DATE": "date",
     "TIMESTAMP WITH TIME ZONE": "instant",
 }
-_BATCH_ROWS = 61_440
+_BATCH_ROWS, _BATCH_COLUMNS = 61_440, 100
 _FILE_SETTINGS: dict[str, Any] = {"memory_limit": "600MB", "enable_external_file_cache": False}
 
 
@@ -84,11 +85,12 @@ class DuckDb(Engine):
         return [as_column(column) for column in table.columns]
 
     @contextmanager
-    def batches(self, sql: str) -> Iterator[Any]:
+    def batches(self, sql: str, columns: int) -> Iterator[Any]:
         """The query's rows as Arrow batches, in no particular order."""
+        rows = _BATCH_ROWS // math.ceil(columns / _BATCH_COLUMNS)
         self.connection.execute("SET preserve_insertion_order = false")
         try:
-            with self._running(sql) as result, result.to_arrow_reader(_BATCH_ROWS) as reader:
+            with self._running(sql) as result, result.to_arrow_reader(rows) as reader:
                 yield reader
         finally:
             self.connection.execute("RESET preserve_insertion_order")

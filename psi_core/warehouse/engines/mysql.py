@@ -108,7 +108,8 @@ class MySql(MySqlProtocol):
         paths = dict.fromkeys([json.dumps(key, ensure_ascii=False), escaped, capitals])
         found = [f"JSON_EXTRACT({document}, {self.to_text(self.text('$.' + path))})" for path in paths]
         value = f"COALESCE({', '.join(found)})" if len(found) > 1 else found[0]
-        return f"CASE WHEN JSON_TYPE({value}) <> 'NULL' THEN {self.to_text(f'JSON_UNQUOTE({value})')} END"
+        # MariaDB reads the whole document for each look-up, so null is emptied without a second one.
+        return self.to_text(f"JSON_UNQUOTE(REGEXP_REPLACE({self.to_text(value)}, '^null$', ''))")
 
     def sampled(self, share: float) -> str:
         return f"RAND(1) < {self.double(share)}"

@@ -68,7 +68,7 @@ class Postgres(DbApi):
         return {"connect_timeout": 15, "application_name": "psi-monitor", "client_encoding": "utf8"}
 
     def opening_statements(self) -> list[str]:
-        return [
+        statements = [
             "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
             f"SET statement_timeout = {max(1, round(self.config.timeout.total_seconds() * 1000))}",
             f"SET TIME ZONE {self.text(self.zone.key)}",
@@ -77,6 +77,11 @@ class Postgres(DbApi):
             # Compiling hundreds of counts takes longer than running them. Servers before 11 have no such setting.
             "SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'jit'",
         ]
+        if self.config.json_column:
+            # Long documents are stored out of line, which makes their table look too small for parallel workers.
+            sizes = "name LIKE 'min_parallel_%_scan_size' AND source = 'default'"
+            statements.append(f"SELECT set_config(name, '0', false) FROM pg_settings WHERE {sizes}")
+        return statements
 
     @property
     def _can_copy(self) -> bool:

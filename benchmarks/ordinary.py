@@ -1,6 +1,7 @@
 """The headline workloads, on the ordinary lender of `benchmarks.lender`."""
 
 import json
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from benchmarks import lender as data
 from benchmarks.data import day
 from benchmarks.harness import Timing
 from tests.support import engines
+from tests.support.mariadb import MariaDb
 from tests.support.postgres import Postgres
 
 timed = partial(harness.timed, few_rounds=True)
@@ -20,6 +22,15 @@ _LAST = data.DAYS - 1
 _FIT = ("baseline", "fit", "--direct")
 _RUN = ("run", "--date", str(day(_LAST)))
 _BACKFILL = ("backfill", "--direct", "--start", str(day(data.BASELINE_DAYS + 1)), "--end", str(day(_LAST)))
+_AS_JSON = ("SELECT dt, to_json(struct_pack(*COLUMNS('^f')))::VARCHAR AS doc FROM rows", {"json": "doc"})
+_AS_TEXT = "SELECT id, dt, COLUMNS('^f')::VARCHAR FROM rows"
+# DuckDB's SQL for the rows in each shape, and the settings that read it.
+_FORMS: dict[str, tuple[str, dict[str, Any]]] = {
+    "columns": ("SELECT * FROM rows", {}),
+    "JSON text": _AS_JSON,
+    "jsonb": _AS_JSON,
+    "long": (f"UNPIVOT ({_AS_TEXT}) ON COLUMNS('^f')", {"long": {"key": "id", "name": "name", "value": "value"}}),
+}
 
 
 def _config(source: dict[str, Any], *, segments: bool = False, **settings: object) -> str:
@@ -94,29 +105,43 @@ def _on_postgres(source: dict[str, Any], baseline_files: list[str]) -> None:
     timed("`history --json`, 648,000 results", "ours.unprinted", "history", "--json", "-c", split)
 
 
+def indexed(warehouse: Any, rows: pa.Table) -> dict[str, Any]:
+    """The source of a new table, which in a database server has an index on its date."""
+    source: dict[str, Any] = warehouse.load(rows)
+    if isinstance(warehouse, engines.Postgres | engines.MariaDb):
+        warehouse.execute(f"CREATE INDEX {source['table']}_dt ON {source['table']} (dt)")
+    if isinstance(warehouse, engines.Postgres):
+        warehouse.execute("VACUUM ANALYZE")
+    return source
+
+
+def _three_days() -> pa.Table:
+    rows = pa.concat_tables(map(data.rows, range(3)))
+    return rows.append_column("id", pa.array(range(len(rows))))
+
+
+def _in_shapes(name: str, warehouse: Any, forms: Sequence[str]) -> None:
+    """The first day is the baseline. The run that is timed counts the third, and verifies the second."""
+    rows, plain = duckdb.from_arrow(_three_days()), None
+    for form in forms:
+        sql, settings = _FORMS[form]
+        source = indexed(warehouse, rows.query("rows", sql).to_arrow_table())
+        if form == "jsonb":
+            warehouse.execute(f"ALTER TABLE {source['table']} ALTER doc TYPE jsonb USING doc::jsonb; ANALYZE")
+        path = _running(_config(source | settings, baseline={"start": str(day(0)), "end": str(day(0))}), 1, 1)
+        timing = _work(f"{name}, {form}", path, 2, against=plain)
+        plain = plain or timing
+
+
 def shapes() -> None:
     """A scheduled run's work on the ordinary lender's day, as columns, as JSON and as a long table"""
-    rows = pa.concat_tables(map(data.rows, range(3)))
-    rows = rows.append_column("id", pa.array(range(len(rows))))
-    as_text = "SELECT id, dt, COLUMNS('^f')::VARCHAR FROM rows"
-    forms: dict[str, tuple[str, dict[str, Any]]] = {
-        "columns": ("SELECT * FROM rows", {}),
-        "JSON": ("SELECT dt, to_json(struct_pack(*COLUMNS('^f')))::VARCHAR AS doc FROM rows", {"json": "doc"}),
-        "long": (f"UNPIVOT ({as_text}) ON COLUMNS('^f')", {"long": {"key": "id", "name": "name", "value": "value"}}),
-    }
-    window = {"start": str(day(0)), "end": str(day(0))}
+    _in_shapes("DuckDB", engines.DuckDb(ours.scratch()), ["columns", "JSON text", "long"])
     with Postgres() as server:
-        for name, warehouse in {
-            "DuckDB": engines.DuckDb(ours.scratch()),
-            "PostgreSQL": engines.Postgres(server),
-        }.items():
-            plain = None
-            for form, (sql, settings) in forms.items():
-                source = warehouse.load(duckdb.from_arrow(rows).query("rows", sql).to_arrow_table())
-                if name == "PostgreSQL":
-                    if form == "JSON":
-                        warehouse.execute(f"ALTER TABLE {source['table']} ALTER doc TYPE jsonb USING doc::jsonb")
-                    warehouse.execute(f"CREATE INDEX ON {source['table']} (dt); ANALYZE")
-                path = _running(_config(source | settings, baseline=window), 1, 1)
-                timing = _work(f"{name}, {form}", path, 2, against=plain)
-                plain = plain or timing
+        _in_shapes("PostgreSQL", engines.Postgres(server), ["columns", "jsonb", "JSON text", "long"])
+
+
+def slow_engines() -> None:
+    """A scheduled run's work on the ordinary lender's day, as columns, on SQLite and MariaDB"""
+    _in_shapes("SQLite", engines.Sqlite(ours.scratch()), ["columns"])
+    with MariaDb() as server:
+        _in_shapes("MariaDB", engines.MariaDb(server), ["columns"])

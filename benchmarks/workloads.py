@@ -7,8 +7,9 @@ import pyarrow.csv
 
 from benchmarks import data, ours
 from benchmarks.console import console
+from benchmarks.daily import cohorts, monitors, replay
 from benchmarks.harness import DATA, Timing, require_same, timed
-from benchmarks.ordinary import lender, shapes
+from benchmarks.ordinary import lender, shapes, slow_engines
 from tests.support import engines
 from tests.support.mariadb import MariaDb
 from tests.support.postgres import Postgres
@@ -192,10 +193,14 @@ def commands() -> None:
 WORKLOADS = (
     lender,
     shapes,
+    slow_engines,
     frames,
     postgres,
     backfill,
     outcomes,
+    cohorts,
+    monitors,
+    replay,
     wide,
     spark,
     scaling,

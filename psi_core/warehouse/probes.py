@@ -65,7 +65,7 @@ class Operand:
         if not (self.as_numbers and grid.categories):
             return self
         otherwise = self.as_numbers if grid.reaches else self.sql
-        return self.named(category_sql(self.sql, grid.categories, otherwise, self.engine.text))
+        return self.named(category_sql(self.sql, grid.categories, otherwise))
 
     def number(self) -> "Operand":
         """Fit for `before`. Text that is no number becomes NULL."""

@@ -4,10 +4,11 @@ The exact spelling always comes first, so values that a stored baseline tells ap
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from unicodedata import normalize
 
+from psi_core.files.sql import literal
 from psi_core.stats.bins import Bin, Binning
 from psi_core.stats.labels import labelled
 
@@ -30,7 +31,7 @@ def with_spellings_joined(binning: Binning) -> Binning:
     return replace(binning, bins=labelled([*joined, *(b for b in binning.bins if not b.categories)]))
 
 
-def category_sql(cell: str, categories: list[str], otherwise: str, literal: Callable[[str], str]) -> str:
+def category_sql(cell: str, categories: list[str], otherwise: str) -> str:
     """DuckDB's SQL for the category that a cell spells."""
     spellings = _by_tidy_spelling(categories)
     meant = {tidy: tidy if tidy in names else names[0] for tidy, names in spellings.items()}

@@ -96,7 +96,8 @@ class SheetTable:
                         kinds[title].add(kind)
                 copies.append(folder / str(len(copies)))
                 table = pa.table({name: values for name, values in columns.items() if values is not None})
-                pq.write_table(table, copies[-1], compression="none", use_dictionary=False, write_statistics=False)
+                with pa.output_stream(copies[-1], buffer_size=1 << 20) as copy:
+                    pq.write_table(table, copy, compression="none", use_dictionary=False, write_statistics=False)
         return copies, kinds
 
     @cached_property

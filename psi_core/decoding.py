@@ -18,12 +18,10 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 _SAMPLE_BYTES, _SAMPLE_LINES = 1_024, 100
 # Bytes are taken in pairs, because the second of a GBK character may be ASCII.
 _WORD = re.compile(rb"[a-z]?(?:[\x80-\xff].?)+[a-z]*")
-# The GBK of 未知 is also the UTF-8 of a Greek letter with a Hebrew accent, and the UTF-8 of α is also the GBK of 伪.
-_GBK_AND_UTF8 = re.compile(rb"(?:[\xc4-\xd7][\xa1-\xbf] ?)+")
 
 
 def _sample(stream: IO[bytes]) -> bytes:
-    """The distinct words that are not ASCII, wherever they begin. Amid numbers and English, they would not count."""
+    """The distinct words that are not ASCII. Given whole rows, chardet takes GBK's 男 and 女 for Windows-1252."""
     start = stream.read(_SAMPLE_BYTES)
     stream.seek(0)
     # UTF-16, which is full of zeros, cannot be cut into words.
@@ -34,25 +32,22 @@ def _sample(stream: IO[bytes]) -> bytes:
     return b"".join(word + b" " for word in dict.fromkeys(_WORD.findall(lines)))
 
 
-def _encoding_of(sample: bytes, *others: str) -> str | None:
-    return chardet.detect(sample, include_encodings=[*_ENCODINGS, *others], no_match_encoding=None)["encoding"]
+def _encoding_of(stream: IO[bytes], *others: str) -> str:
+    found = chardet.detect(_sample(stream), include_encodings=[*_ENCODINGS, *others], no_match_encoding="utf-8")
+    return str(found["encoding"])
 
 
 def read_text(path: Path) -> str:
     """A small file, such as a config."""
     with path.open("rb") as stream:
-        encoding = _encoding_of(_sample(stream))
-    return path.read_bytes().decode(encoding or "utf-8").lstrip("\ufeff")
+        encoding = _encoding_of(stream)
+    return path.read_bytes().decode(encoding).lstrip("\ufeff")
 
 
 @contextmanager
 def as_utf8(path: Path, stream: IO[bytes], encoding: str | None) -> Iterator[IO[bytes]]:
     """A file of data. `encoding` is the user's option."""
-    if encoding is None:
-        sample = _sample(stream)
-        encoding = _encoding_of(sample, "cp1252")
-        if encoding is None or _GBK_AND_UTF8.fullmatch(sample):
-            raise InputError(phrase("error.unclear_encoding", path=path))
+    encoding = encoding or _encoding_of(stream, "cp1252")
     try:
         if encoding == "utf-8":
             yield stream

@@ -100,12 +100,9 @@ def test_english_values_do_not_hide_the_one_other_word(read, word, encoding):
     assert read(f"purpose,home\n{rows}car,{word}\n".encode(encoding))["home"][-1] == word
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("未知", "gbk"), ("α", "utf-8")])
-def test_bytes_that_are_both_gbk_and_utf8_need_the_option(read, word, encoding):
-    saved = f"a,b\n1,{word}\n".encode(encoding)
-    with pytest.raises(InputError, match=r"Cannot tell the encoding.*`encoding`"):
-        read(saved)
-    assert read(saved, encoding=encoding)["b"] == [word]
+def test_bytes_that_are_both_gbk_and_utf8_are_utf8_without_the_option(read):
+    assert read("a,b\n1,α\n".encode())["b"] == ["α"]
+    assert read("a,b\n1,未知\n".encode("gbk"), encoding="gbk")["b"] == ["未知"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])

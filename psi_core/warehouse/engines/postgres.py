@@ -1,9 +1,11 @@
 """PostgreSQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from decimal import Decimal
 from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,7 @@ _KIND_BY_OID: dict[int, TypeKind] = {
     3802: "json",
 }
 _COPIED_AS = {"integer": pa.int64(), "float32": pa.float32(), "float64": pa.float64()}
+_LINES_A_PARSE = 10_000
 _LARGEST_SCALE = 1_000
 _QUERY_CANCELED = "57014"
 # Connection lost, conflict with recovery, out of resources, server shutting down.
@@ -106,19 +109,13 @@ class Postgres(DbApi):
         return np.hstack(list(map(unpacked, self._copied(sql, [pa.string()] * len(widths)).columns, widths)))
 
     def _copied(self, sql: str, types: list[pa.DataType]) -> pa.Table:
-        """COPY spares making a Python object of every value."""
-        text = BytesIO()
-        with closing(self._cursor()) as cursor, cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv, HEADER)") as lines:
-            text.writelines(lines)
-        names = [str(place) for place in range(len(types))]
-        return csv.read_csv(
-            pa.BufferReader(text.getbuffer()),
-            csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 21),
-            csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-            csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
-            ),
-        )
+        """COPY spares making a Python object of every value. Lines are parsed while the server writes the next."""
+        statement = f"COPY ({sql}) TO STDOUT (FORMAT csv)"
+        with closing(self._cursor()) as cursor, cursor.copy(statement) as copy, ThreadPoolExecutor(1) as pool:
+            lines, parts = iter(copy), []
+            while some := _joined(islice(lines, _LINES_A_PARSE)):
+                parts.append(pool.submit(_parsed, some, types))
+        return pa.concat_tables([part.result() for part in parts] or [_parsed(b"", types)])
 
     def column_type(self, description: Any) -> ColumnType:
         kind = _KIND_BY_OID.get(description.type_code, "other")
@@ -177,6 +174,27 @@ class Postgres(DbApi):
 
     def json_value(self, document: str, key: str, place: int) -> str:
         return f"({document} ->> {self.text(key)})"
+
+
+def _joined(lines: Iterable[Any]) -> bytes:
+    # A list of them would keep the garbage collector busy.
+    text = BytesIO()
+    text.writelines(lines)
+    return text.getvalue()
+
+
+def _parsed(lines: bytes, types: list[pa.DataType]) -> pa.Table:
+    names = [str(place) for place in range(len(types))]
+    # Arrow refuses empty text, and would drop a byte order mark that begins the first value.
+    text = b"header\n" + lines
+    return csv.read_csv(
+        pa.BufferReader(text),
+        csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 21),
+        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=dict(zip(names, types, strict=True)), null_values=[""], strings_can_be_null=True
+        ),
+    )
 
 
 def _decimals(text: pa.ChunkedArray) -> Any:

@@ -10,6 +10,7 @@ from psi_core.stats.segments import TOTAL
 from psi_core.stats.spec import BinSpec
 from psi_core.warehouse.counting import Wanted, count
 from psi_core.warehouse.engines.packed import unpacked
+from psi_core.warehouse.fitting import fetch_sample
 from tests.support.engines import on
 
 
@@ -26,3 +27,12 @@ def test_any_number_of_bins_is_counted_as_numpy_counts_it(warehouse):
     with warehouse.open(pa.table({"x": values})) as source:
         found = count(source, None, {name: Wanted("x", binning) for name, binning in binnings.items()})
     assert found.counts == {name: {(0, TOTAL): counting.count(each, values)} for name, each in binnings.items()}
+
+
+@on("postgres")
+def test_a_sample_is_the_same_wherever_its_lines_are_split(warehouse, monkeypatch):
+    monkeypatch.setattr("psi_core.warehouse.engines.postgres._LINES_A_PARSE", 2)
+    texts = ["\ufeffa", "two\nlines", None, None, '"', "\ufeffb", "header"]
+    with warehouse.open(pa.table({"x": texts})) as source:
+        (sample,) = fetch_sample(source, None, [source.column("x")], 1)
+    assert sample.to_pylist() == texts

@@ -14,8 +14,6 @@ from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.streamed import count_batches
 
 Target = tuple[Operand, Grid]
-# Each query parses every document, however few of its features it reads.
-_CELLS_FROM_ONE_PARSE = 6_000
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,9 @@ def batches(source: Source, targets: Mapping[str, Target], *, by_line: bool = Fa
     batch: dict[str, Target] = {}
     aggregates = characters = 0
     most = math.inf if by_line else source.engine.max_aggregates
+    if source.config.json_column:
+        most = max(most, source.engine.max_json_aggregates)
     longest = math.inf if _is_streamed(source) else source.engine.max_statement
-    if _is_streamed(source) and source.config.json_column:
-        most = _CELLS_FROM_ONE_PARSE
     # Pivoting a long table tests each line for each feature of the batch, so that must stay small.
     is_packed = source.engine.packs_counts and not source.config.long
     for name, (column, grid) in targets.items():

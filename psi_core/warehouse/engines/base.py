@@ -75,6 +75,8 @@ class Engine(ABC):
     """SQLGlot's name for it."""
     max_aggregates = 1_000
     """How many counts one query may ask for."""
+    max_json_aggregates = 0
+    """More than that for a JSON source, since each query parses every document."""
     max_statement = 120_000
     """Every engine takes this many characters under its default settings."""
     sample_columns = 20

@@ -40,6 +40,7 @@ class DuckDb(Engine):
     dialect = "duckdb"
     sample_columns = 50
     max_aggregates = 600
+    max_json_aggregates = 6_000
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         assert self.config.url

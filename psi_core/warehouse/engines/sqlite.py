@@ -25,6 +25,7 @@ class Sqlite(DbApi):
     works_row_by_row = True
     max_statement = 1_000_000
     max_aggregates = 400
+    max_json_aggregates = 1_900
     _deadline = math.inf
 
     def connect(self) -> sqlite3.Connection:
@@ -35,8 +36,7 @@ class Sqlite(DbApi):
         connection.create_function("psi_number", 1, parse_number, deterministic=True)
         connection.create_function("psi_double", 1, float, deterministic=True)
         connection.create_function("psi_name", 1, category_name, deterministic=True)
-        connection.create_function("psi_is_object", 1, lambda text: _parsed(text) is not None, deterministic=True)
-        connection.create_function("psi_member", 2, _member, deterministic=True)
+        connection.create_function("psi_members", 2, _members, deterministic=True)
         connection.set_progress_handler(lambda: time.monotonic() > self._deadline, _STEPS_BETWEEN_CLOCK_CHECKS)
         return connection
 
@@ -80,21 +80,29 @@ class Sqlite(DbApi):
 
     def json_document(self, column: JsonColumn) -> str:
         # Before 3.45, SQLite's own functions miss a key that is written with escapes, as Python writes Chinese.
-        return f"CASE WHEN psi_is_object({column.text}) THEN {column.text} END"
+        return f"psi_members({column.text}, {self.text(json.dumps(list(column.keys)))})"
 
     def json_value(self, document: str, key: str, place: int) -> str:
-        return f"psi_member({document}, {self.text(key)})"
+        return f"json_extract({document}, '$[{place}]')"
 
 
-@lru_cache(maxsize=4)
-def _parsed(text: str | None) -> dict[str, Any] | None:
+_keys = lru_cache(maxsize=4)(json.loads)
+
+
+def _members(text: str | None, keys: str) -> str | None:
+    """A JSON array with each key's value as text, or None if the text is no JSON object."""
     try:
         document = json.loads(text or "")
     except (ValueError, RecursionError):
         return None
-    return document if isinstance(document, dict) else None
+    if not isinstance(document, dict):
+        return None
+    return json.dumps([_as_text(document.get(key)) for key in _keys(keys)])
 
 
-def _member(text: str | None, key: str) -> str | None:
-    value = (_parsed(text) or {}).get(key)
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+def _as_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    # For numbers, `repr` is several times faster.
+    is_number = type(value) is int or (isinstance(value, float) and math.isfinite(value))
+    return repr(value) if is_number else json.dumps(value)

@@ -248,10 +248,11 @@ def test_bad_settings_are_refused(lender, settings, problem):
 
 
 @pytest.mark.parametrize("reshape", [as_json, as_long])
-def test_outcomes_are_counted_on_features_in_json_or_a_long_table(lender, reshape):
+@pytest.mark.parametrize("kept", [["id", "n", "dt"], ["n", "dt"]], ids=["the key is a column", "the key is a feature"])
+def test_outcomes_are_counted_on_features_in_json_or_a_long_table(lender, reshape, kept):
     lender.rows[["id", "bad"]].to_csv(lender.folder / "labels.csv", index=False)
     expected = lender.rows.query("31 <= n < 59").bad
-    rows, settings = reshape(pa.Table.from_pandas(lender.rows.drop(columns="bad")), ["id", "n", "dt"])
+    rows, settings = reshape(pa.Table.from_pandas(lender.rows.drop(columns="bad")), kept)
     lender.rows = rows.to_pandas()
     lender.monitor["source"] |= settings
     lender.monitor["outcomes"][0]["source"] = {"file": "labels.csv", "key": "id"}

@@ -57,3 +57,21 @@ def waits(monkeypatch):
     slept = []
     monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=slept.append))
     return slept
+
+
+@pytest.fixture
+def after_first_count(monkeypatch):
+    """Has something happen between a source's first query for counts and its second."""
+
+    def arrange(source, happen):
+        ask, waiting = source.query_counts, [happen]
+
+        def query(sql, widths):
+            rows = ask(sql, widths)
+            if waiting:
+                waiting.pop()()
+            return rows
+
+        monkeypatch.setattr(source, "query_counts", query)
+
+    return arrange

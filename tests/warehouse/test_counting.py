@@ -128,19 +128,13 @@ def test_a_broken_segment_column_does_not_stop_the_totals(warehouse):
 
 # DuckDB's file is locked while it is read, and a list of files is made once.
 @on(but=["duckdb", "parquet"])
-def test_rows_that_arrive_between_queries_leave_no_period_inconsistent(warehouse, engine, monkeypatch, waits):
+def test_rows_that_arrive_between_queries_leave_no_period_inconsistent(
+    warehouse, engine, monkeypatch, waits, after_first_count
+):
     before, late = pa.table({"x": [1, 8], "y": [2, 3]}), pa.table({"x": [9], "y": [9]})
-    settings, arriving = warehouse.load(before), [late]
+    settings = warehouse.load(before)
     with open_source(settings) as source:
-        ask = source.query_counts
-
-        def query(sql, widths):
-            rows = ask(sql, widths)
-            if arriving:
-                warehouse.append(settings, arriving.pop())
-            return rows
-
-        monkeypatch.setattr(source, "query_counts", query)
+        after_first_count(source, lambda: warehouse.append(settings, late))
         monkeypatch.setattr(source.engine, "max_aggregates", 1)
         counted = count(source, None, {name: Wanted(name, HALVES) for name in "xy"})
     # A snapshot, or Spark's list of files, hides the new row. Elsewhere the count starts again.

@@ -102,19 +102,11 @@ def test_an_application_whose_lines_disagree_on_a_segment_counts_once(warehouse)
 
 
 @on("sqlite")
-def test_lines_that_arrive_while_a_long_table_is_counted_start_the_count_again(warehouse, monkeypatch, waits):
+def test_lines_that_arrive_while_a_long_table_is_counted_start_the_count_again(warehouse, waits, after_first_count):
     line = {"id": [1], "name": ["x"], "value": ["1"]}
-    settings, arriving = warehouse.load(pa.table(line)), [pa.table(line | {"id": [2]})]
+    settings = warehouse.load(pa.table(line))
     with open_source(settings, long={"key": "id", "name": "name", "value": "value"}) as source:
-        ask = source.query_counts
-
-        def query(sql, widths):
-            rows = ask(sql, widths)
-            if arriving:
-                warehouse.append(settings, arriving.pop())
-            return rows
-
-        monkeypatch.setattr(source, "query_counts", query)
+        after_first_count(source, lambda: warehouse.append(settings, pa.table(line | {"id": [2]})))
         assert count(source, None, {"x": Wanted("x", HALVES)}).counts["x"][0, TOTAL].bins == (2, 0, 0, 0)
     assert len(waits) == 1
 

@@ -62,6 +62,7 @@ def lender() -> None:
     print(" Daily run from files")
     we = _command("`run`, 60 Parquet files", from_parquet, *_RUN, "--direct")
     _command("`run`, 365 CSV files", from_csv, *_RUN, "--direct", against=we)
+    timed("an empty Prefect flow", "ours.empty_flow", against=we)
     _command("`run` through Prefect, 60 Parquet files", from_parquet, *_RUN, against=we)
     we = _work("scheduled run's work, 60 Parquet files", from_parquet)
     _work("scheduled run's work, 365 CSV files", from_csv, against=we)

@@ -163,6 +163,16 @@ def process(*arguments: str) -> Work:
     return lambda: subprocess.run([program, *arguments[1:]], check=True, capture_output=True).returncode
 
 
+def empty_flow() -> Work:
+    """What Prefect takes by itself, with its own temporary server. The first one sets up Prefect's database."""
+    os.environ.update(DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+    script = scratch() / "empty.py"
+    script.write_text("from prefect import flow\n\n@flow\ndef empty():\n    pass\n\nempty()\n")
+    work = process("python", str(script))
+    work()
+    return work
+
+
 def duckdb_scan(path: str, factors: int) -> Work:
     import duckdb
 

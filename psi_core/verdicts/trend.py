@@ -1,8 +1,9 @@
 """The early warning: whether a PSI that is still under its threshold has been climbing toward it."""
 
-from psi_core.history.results import read_totals
+from psi_core.history.series import read_series
 from psi_core.stats.measures import Measures
 from psi_core.stats.onset import find_onset
+from psi_core.stats.segments import TOTAL
 from psi_core.verdicts.judge import Judge, Judged
 from psi_core.verdicts.usual import ORDINARY_WIDTH
 
@@ -23,11 +24,10 @@ def is_climbing(judge: Judge, judgement: Judged) -> bool:
         if excess.psi[0] <= rule.threshold / 4:
             return False
     start = judge.monitor.calendar.shift(result.period, -_LOOKBACK)
-    totals = read_totals(judge.history, [result.version], start, result.period)[result.factor]
-    series = [counts.bins for counts in totals.values()]
-    onset = find_onset(result.baseline.bins, series)
+    (series,) = read_series(judge.history, [result.version], TOTAL, start, result.period).values()
+    onset = find_onset(result.baseline.bins, series.bins)
     if not (onset and onset.climbing):
         return False
     # A factor on its way down from an incident is not climbing toward one.
-    since_onset = Measures(result.baseline.bins, series[onset.position :], result.epsilon)
+    since_onset = Measures(result.baseline.bins, series.bins[onset.position :], result.epsilon)
     return bool(since_onset.psi.max() <= rule.threshold)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO
 
 import chardet
-import pyarrow as pa
 
 from psi_core.errors import InputError
 from psi_core.wording import phrase
@@ -47,6 +46,9 @@ def read_text(path: Path) -> str:
 @contextmanager
 def as_utf8(path: Path, stream: IO[bytes], encoding: str | None) -> Iterator[IO[bytes]]:
     """A file of data. `encoding` is the user's option."""
+    # Every command reads a config, and most need no Arrow.
+    import pyarrow as pa
+
     encoding = encoding or _encoding_of(stream, "cp1252")
     try:
         if encoding == "utf-8":

@@ -81,10 +81,10 @@ def fit_binnings(source: Source, spans: Spans, rows: int, candidates: Mapping[st
         except InputError as error:
             fitted.reject(name, candidate, error)
     _Fitter(source, spans, rows, columns, candidates, fitted).fit()
+    fitted.binnings = {name: without_people(fitted.binnings[name]) for name in candidates if name in fitted.binnings}
     fitted.binnings |= {
         name: with_spellings_joined(b) for name, b in fitted.binnings.items() if columns[name].as_numbers
     }
-    fitted.binnings = {name: without_people(fitted.binnings[name]) for name in candidates if name in fitted.binnings}
     return fitted
 
 

@@ -23,18 +23,22 @@ def _by_tidy_spelling(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 def with_spellings_joined(binning: Binning) -> Binning:
-    """Newly fitted bins, with one for all the spellings of a category."""
+    """Newly fitted bins, with one for all the spellings of a category. Spaces alone are a missing value."""
     spellings = _by_tidy_spelling(name for b in binning.bins for name in b.categories)
-    if binning.kind != "categorical" or all(len(names) == 1 for names in spellings.values()):
+    blanks = spellings.pop("", [])
+    is_untidy = blanks or any(len(names) > 1 for names in spellings.values())
+    if binning.kind != "categorical" or not spellings or not is_untidy:
         return binning
-    joined = [Bin("", "category", categories=tuple(names)) for names in spellings.values()]
-    return replace(binning, bins=labelled([*joined, *(b for b in binning.bins if not b.categories)]))
+    tidy = [Bin("", "category", categories=(name,)) for name in spellings]
+    bins = labelled([*tidy, *(b for b in binning.bins if not b.categories)])
+    joined = [b._replace(categories=tuple(spellings[b.categories[0]])) if b.categories else b for b in bins]
+    return replace(binning, bins=tuple(joined))
 
 
 def category_sql(cell: str, categories: list[str], otherwise: str) -> str:
     """DuckDB's SQL for the category that a cell spells."""
     spellings = _by_tidy_spelling(categories)
-    meant = {tidy: tidy if tidy in names else names[0] for tidy, names in spellings.items()}
+    meant = {"": ""} | {tidy: tidy if tidy in names else names[0] for tidy, names in spellings.items()}
     whens = " ".join(f"WHEN {literal(tidy)} THEN {literal(name)}" for tidy, name in meant.items())
     untidy = f"CASE nfc_normalize(trim({cell}, {literal(_SPACES)})) {whens} ELSE {otherwise} END"
     return f"CASE WHEN {cell} IN ({', '.join(map(literal, categories))}) THEN {cell} ELSE {untidy} END"

@@ -41,3 +41,26 @@ def test_spellings_that_a_stored_baseline_tells_apart_stay_apart(tmp_path):
     with Source(config, Calendar("day", ZoneInfo("UTC"))) as source:
         counted = count(source, None, {"city": Wanted("city", categorical_binning(["a", "a ", "b "]))})
     assert counted.counts["city"][0, TOTAL].bins == (5, 2, 8, 16, 0)
+
+
+@pytest.mark.parametrize("before", [["a", ""], ["a", "  "], [" a", "a ", "\u3000", ""]])
+@pytest.mark.parametrize("now", [["a", ""], ["a  ", "   "]])
+def test_spaces_alone_are_missing(tmp_path, before, now):
+    sources = saved(tmp_path / "before.csv", before * 50), saved(tmp_path / "now.csv", now * 50)
+    (judged,), _ = compare_sources(*sources, ["city"], BinSpec(), None)
+    assert (judged.result.psi, judged.result.missing_rate) == (0, 0.5)
+    assert list(judged.result.bins.label) == ["a", "(other)", "(missing)"]
+
+
+def test_a_stored_bin_for_spaces_alone_keeps_its_rows(tmp_path):
+    config = saved(tmp_path / "now.csv", [" ", *["  "] * 2, *["a"] * 4, *[""] * 8])
+    with Source(config, Calendar("day", ZoneInfo("UTC"))) as source:
+        counted = count(source, None, {"city": Wanted("city", categorical_binning([" ", "a"]))})
+    assert counted.counts["city"][0, TOTAL].bins == (3, 4, 0, 8)
+
+
+def test_spellings_are_joined_beside_a_stray_email(tmp_path):
+    before, now = ["a", "a ", "b"] * 200 + ["someone@example.com"], ["a", "a", "b"] * 200 + ["z"]
+    sources = saved(tmp_path / "before.csv", before), saved(tmp_path / "now.csv", now)
+    (judged,), _ = compare_sources(*sources, ["city"], BinSpec(), None)
+    assert judged.result.psi == 0

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from psi_core.errors import UnavailableError
+from psi_core.errors import TimedOutError, UnavailableError, WarehouseError
 from psi_core.stats.grid import Cells
 from psi_core.warehouse.grouped import Grouped, Target, batches
 from psi_core.warehouse.probes import Operand, Probes, probes_for, select_list
@@ -36,10 +36,16 @@ def count_lines(source: Source, spans: Spans, keys: Sequence[str], targets: Mapp
     for batch in batches(source, {name: targets[name] for name in factors.values()}, by_line=True):
         probes = {features[c.sql]: probes_for(held, grid, f"psi_{grid.binning.kind}") for c, grid in batch.values()}
         lines = _Lines(source, rest, {f"psi_key_{i}": key for i, key in enumerate(keys)}, name_column, probes)
-        groups, rows, wanted_lines, irregular = lines.applications()
-        if irregular.any():
-            return
-        places = lines.places(groups, wanted_lines)
+        try:
+            groups, rows, wanted_lines, irregular = lines.applications()
+            if irregular.any():
+                return
+            places = lines.places(groups, wanted_lines)
+        except (UnavailableError, TimedOutError):
+            raise
+        except WarehouseError:
+            # Counting them on the pivot finds the feature that is to blame, and keeps the rest.
+            continue
         cells = [_cells(probe, counts, rows) for probe, counts in zip(probes.values(), places, strict=True)]
         yield Grouped(groups, rows, dict(zip(batch, cells, strict=True)))
 

@@ -169,10 +169,13 @@ class LongShape(Shape):
     def look_at(self, rows: str, position: str, query: Query) -> None:
         if self._features and (rows, position) not in self._repeats:
             named = f"{self._lines(rows, position)} WHERE psi_name IS NOT NULL"
-            twice = f"SELECT 1 AS psi_one FROM {named} GROUP BY {_ONE_VALUE} HAVING COUNT(*) > 1"
-            self._repeats[rows, position] = found = int(query(f"SELECT COUNT(*) FROM ({twice}) psi_twice")[0][0])
-            if found:
-                log.warning("Features that an application has more than once: %d. The greatest value counts.", found)
+            twice = f"SELECT psi_key FROM {named} GROUP BY {_ONE_VALUE} HAVING COUNT(*) > 1"
+            found, keyed = map(int, query(f"SELECT COUNT(*), COUNT(psi_key) FROM ({twice}) psi_twice")[0])
+            self._repeats[rows, position] = found
+            if keyed:
+                log.warning("Features that an application has more than once: %d. The greatest value counts.", keyed)
+            if found > keyed:
+                log.warning("Some lines have no %s. Those of a period count as one application.", self.parts[0].sql)
 
     def relation(self, rows: str, position: str) -> str:
         lines, name = self._lines(rows, position), self.parts[1].category().named("psi_name")

@@ -198,3 +198,37 @@ def test_of_a_repeated_feature_the_greatest_number_counts_and_it_is_reported(war
         found = count(source, None, {"x": Wanted("x", binning)})
     assert found.counts["x"][0, TOTAL].bins == (0, 1, 1, 1, 2, 1, 1)
     assert "more than once: 5." in caplog.text
+
+
+@on("postgres")
+def test_a_feature_that_the_engine_cannot_evaluate_fails_alone(warehouse):
+    settings = warehouse.load(pa.table({"id": [1, 1, 2], "name": [*"xyx"], "value": ["1", "oops", "9"]}))
+    settings = as_query(settings, "SELECT id, name, CAST(value AS INTEGER) AS value FROM {table}")
+    with open_source(settings, long={"key": "id", "name": "name", "value": "value"}) as source:
+        found = count(source, None, {name: Wanted(name, HALVES) for name in "xy"})
+    assert [failure.name for failure in found.failures] == ["y"]
+    assert found.counts["x"][0, TOTAL].bins == (1, 1, 0, 0)
+
+
+def test_lines_without_a_key_are_reported_as_that(warehouse, caplog):
+    rows = pa.table({"id": [1, None, None], "name": [*"xxx"], "value": ["1", "2", "9"]})
+    with warehouse.open(rows, long={"key": "id", "name": "name", "value": "value"}) as source:
+        assert count(source, None, {"x": Wanted("x", HALVES)}).counts["x"][0, TOTAL].bins == (1, 1, 0, 0)
+    assert "Those of a period count as one application" in caplog.text
+    assert "more than once" not in caplog.text
+
+
+@on("duckdb", "sqlite", "postgres")
+def test_infinity_as_python_writes_it_is_a_number_and_spoils_no_other_feature(warehouse):
+    documents = [{"x": np.inf, "y": 1}, {"x": -np.inf, "y": 1}, {"x": 1, "y": 1, "raw": [json.dumps({"x": np.inf})]}]
+    texts = [json.dumps(one, separators=marks) for one in documents for marks in (None, (",", ":"))]
+    with warehouse.open(pa.table({"features": texts}), json="features") as source:
+        found = count(source, None, {name: Wanted(name, HALVES) for name in "xy"})
+    assert [found.counts[name][0, TOTAL].bins for name in "xy"] == [(4, 2, 0, 0), (6, 0, 0, 0)]
+
+
+@on("duckdb", "sqlite", "postgres")
+def test_half_an_emoji_in_json_fails_no_factor(warehouse):
+    with warehouse.open(pa.table({"features": ['{"x": "1"}', '{"x": "a\\ud83d"}']}), json="features") as source:
+        found = count(source, None, {"x": Wanted("x", categorical_binning(["1"]))})
+    assert found.counts["x"][0, TOTAL].bins == (1, 1, 0)

@@ -43,6 +43,8 @@ _QUERY_CANCELED = "57014"
 _PASSING_CLASSES = ("08", "40", "53", "57")
 # A failed login has no SQLSTATE, and retrying a wrong password can lock the account.
 _TURNED_AWAY = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
+# Python writes an infinite value bare, which is not JSON. In quotes it is read as the same number.
+_INFINITY, _QUOTED_INFINITY = r'([^\\]": ?)(-?Infinity)', r'\1"\2"'
 _HEX = "[0-9a-fA-F]"
 # jsonb takes neither a NUL nor half of a surrogate pair.
 _CODE = rf"(?!0000|[dD][89a-fA-F]){_HEX}{{4}}|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]{_HEX}{{2}}"
@@ -163,13 +165,15 @@ class Postgres(DbApi):
             return f"CASE WHEN jsonb_typeof({column.sql}::jsonb) = 'object' THEN {column.sql}::jsonb || '{{}}' END"
         # Before release 16 a cast cannot be tried, so the text is checked from its innermost brackets outward.
         text = self.exact(column.text)
-        reduced = f"""regexp_replace(btrim({text}, E' \\t\\r\\n'), {self.text(_STRING)}, '""', 'g')"""
+        quoted = f"""regexp_replace({text}, {self.text(_INFINITY)}, {self.text(_QUOTED_INFINITY)}, 'g')"""
+        reduced = f"""regexp_replace(btrim({quoted}, E' \\t\\r\\n'), {self.text(_STRING)}, '""', 'g')"""
         for _ in range(_JSON_DEPTH):
             reduced = f"regexp_replace({reduced}, {self.text(_INNER)}, chr(1), 'g')"
         whole = f"^{_SPACE}{_OBJECT}{_SPACE}$"
         return (
             f"CASE WHEN strpos({text}, chr(1)) > 0 THEN NULL"
-            f" WHEN {self.matches(text, whole)} OR {self.matches(reduced, whole)} THEN {text}::jsonb END"
+            f" WHEN {self.matches(text, whole)} THEN {text}::jsonb"
+            f" WHEN {self.matches(reduced, whole)} THEN {quoted}::jsonb END"
         )
 
     def json_value(self, document: str, key: str, place: int) -> str:

@@ -97,7 +97,9 @@ def _members(text: str | None, keys: str) -> str | None:
         return None
     if not isinstance(document, dict):
         return None
-    return json.dumps([_as_text(document.get(key)) for key in _keys(keys)])
+    members = json.dumps([_as_text(document.get(key)) for key in _keys(keys)], ensure_ascii=False)
+    # Half an emoji, as Java and JavaScript leave when they cut text short, is not valid in SQLite.
+    return members.encode(errors="replace").decode()
 
 
 def _as_text(value: object) -> str | None:

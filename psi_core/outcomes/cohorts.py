@@ -112,7 +112,8 @@ class _Counter:
         """A factor that fails here has failed in its periods too, and is reported there."""
         calendar = self.monitor.calendar
         settled = settled_cohorts(self.history, self.monitor.name, self.outcome)
-        stored = [period for period, rows in read_row_counts(self.history, self.monitor).items() if rows]
+        row_counts = read_row_counts(self.history, self.monitor)
+        stored = [period for period, rows in row_counts.items() if rows]
         labels = without_refused(self.source, self.labels, decisions_of(self.monitor))
         wanted, touched = self._cohorts_of(asked), self._cohorts_of([*asked, *recounted])
 
@@ -132,7 +133,19 @@ class _Counter:
                 same = self._unchanged([cohort for cohort in some if cohort not in touched], chosen, labels)
                 if some := [cohort for cohort in some if cohort not in same]:
                     counted = count_cohorts(self.monitor, self.source, labels, self._spans(some), chosen)
-                    self._store(_last_days(some), chosen, counted)
+                    self._store(_last_days(some), chosen, counted, self._whole(some, counted, row_counts))
+
+    def _whole(self, cohorts: Sequence[Days], counted: CountedCohorts, row_counts: Mapping[date, int]) -> set[date]:
+        """Those whose periods are all stored, and have as many rows together as were just counted."""
+        whole = set()
+        for position, (first, after) in enumerate(self._spans(cohorts)):
+            periods = self.monitor.calendar.between(first, after - DAY)
+            found = {slices[position, TOTAL].rows for slices in counted.values() if (position, TOTAL) in slices}
+            stored = [row_counts[period] for period in periods if period in row_counts]
+            # Periods that were first counted after a purge are stored as empty, and a purge begins with the first.
+            if stored and stored[0] and len(stored) == len(periods) and sum(stored) in found:
+                whole.add(first)
+        return whole
 
     def _spans(self, cohorts: Sequence[Days]) -> list[Days]:
         """Without the periods that are not due yet."""
@@ -178,7 +191,11 @@ class _Counter:
         return short_hash(version.version, outcome, labels, score, self.monitor.config.segments, *decisions)
 
     def _store(
-        self, last_days: Mapping[date, date], versions: Mapping[str, BaselineVersion], counted: CountedCohorts
+        self,
+        last_days: Mapping[date, date],
+        versions: Mapping[str, BaselineVersion],
+        counted: CountedCohorts,
+        whole: Collection[date] = (),
     ) -> None:
         """`last_days` holds the cohorts in the order in which they were counted."""
         name, today = self.monitor.name, self.monitor.calendar.today(self.now)
@@ -199,9 +216,9 @@ class _Counter:
                 before = None if self.force and fresh.counts else stored.get((cohort, factor))
                 if before and cohort == BASELINE_COHORT and before.version != version.version:
                     before = None
-                if before and has_lost_rows(before, fresh):
+                if before and has_lost_rows(before, fresh, is_whole=cohort in whole):
                     shrunk.add(cohort)
-                records.append(to_store(before, fresh, ripe_on, today))
+                records.append(to_store(before, fresh, ripe_on, today, is_whole=cohort in whole))
         if shrunk - {BASELINE_COHORT}:
             message = (
                 "%s: the source has lost rows or labels of the cohort of %s, so its %s is kept. "

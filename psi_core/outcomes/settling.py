@@ -14,11 +14,13 @@ _STILL_FOR = 14 * DAY
 _LABELS_AWAITED = 366 * DAY
 
 
-def to_store(before: CohortRecord | None, now: CohortRecord, ripe_on: date, today: date) -> CohortRecord:
+def to_store(
+    before: CohortRecord | None, now: CohortRecord, ripe_on: date, today: date, *, is_whole: bool = False
+) -> CohortRecord:
     """A cohort settles once it has been mature for a month, has outcomes, and has stopped changing."""
-    if before is None or (before.plan != now.plan and not has_lost_rows(before, now)):
+    if before is None or (before.plan != now.plan and not has_lost_rows(before, now, is_whole=is_whole)):
         return now
-    if has_lost_rows(before, now):
+    if has_lost_rows(before, now, is_whole=is_whole):
         # The outcomes of the rows that are gone will never be final, so what was unripe stays so.
         return replace(before, plan=now.plan, settled=today >= ripe_on + _WATCHED_AFTER_MATURITY)
     if tallies(before.counts.get(TOTAL)) != tallies(now.counts.get(TOTAL)):
@@ -35,11 +37,16 @@ def moves_on(record: CohortRecord, ripe_on: date, today: date) -> bool:
     return (after.mature, after.settled) != (record.mature, record.settled)
 
 
-def has_lost_rows(before: CohortRecord, now: CohortRecord) -> bool:
-    """As when the warehouse has purged old days, or the labels of a mature cohort."""
+def has_lost_rows(before: CohortRecord, now: CohortRecord, *, is_whole: bool) -> bool:
+    """As when the warehouse has purged old days, or the labels of a mature cohort.
+
+    A cohort `is_whole` if it has all the rows of its stored periods. Any that went were then taken out as a correction.
+    """
     then, total = before.counts.get(TOTAL), now.counts.get(TOTAL)
     if then is None or total is None:
         return then is not None
+    if is_whole and total.rows < then.rows:
+        return total.known / total.rows < KEPT_SHARE * then.known / then.rows
     has_lost_labels = before.mature and now.mature and total.known < KEPT_SHARE * then.known
     if before.plan != now.plan:
         # New settings may leave out many goods on purpose, such as the refused. A purge takes the bads too.

@@ -117,6 +117,25 @@ def test_a_purge_takes_neither_the_cohorts_nor_the_baselines_counts(lender):
     assert february(lender, 71) == before
 
 
+def test_duplicates_that_are_taken_out_leave_their_cohort(lender):
+    clean = lender.rows
+    lender.rows = clean.loc[[*clean.index, *clean.query("n == 58").index]]
+    lender.at(60).backfill(FEBRUARY, day(59))
+    assert february(lender, 60)["rows"] == 2900
+    lender.rows = clean
+    lender.run(61)
+    assert february(lender, 61)["rows"] == 2800
+    assert february(lender, 61)["bads"] == clean.query("31 <= n < 59").bad.sum()
+
+
+def test_a_backfill_of_purged_days_does_not_pass_for_a_correction(lender):
+    lender.run(58, 70)
+    before = february(lender, 70)
+    lender.rows = lender.rows.query("n > 40")
+    lender.at(70).backfill(FEBRUARY, day(58))
+    assert february(lender, 70) == before
+
+
 def test_a_refit_does_not_replace_a_purged_cohort_with_its_remains(lender):
     lender.run(40, 70)
     before = february(lender, 70)

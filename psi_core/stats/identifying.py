@@ -50,7 +50,8 @@ def is_identifying(name: str, column: Column) -> bool:
         some = names.take(np.arange(0, len(names), len(names) // _VALUES_LOOKED_AT + 1)).to_pylist()
         return identify_people(name, some, mostly_unique=2 * len(names) > rows.sum())
     numbers = as_numbers(column)[0]
-    long = numbers[np.isfinite(numbers) & (numbers >= _LOWEST_NUMBER)]
+    long = numbers[numbers >= _LOWEST_NUMBER]
+    long = long[np.isfinite(long)]
     if not len(long) or (long % 1).any():
         return False
     distinct = np.unique(numbers[np.isfinite(numbers)])

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from psi_core.limits import MAX_CATEGORIES
-from psi_core.stats.columns import Column, as_numbers, category_rows, is_temporal, is_text
+from psi_core.stats.columns import Column, Numbers, as_numbers, category_rows, is_temporal, is_text
 from psi_core.stats.identifying import is_identifying
 from psi_core.wording import Phrase, phrase
 
@@ -49,13 +49,17 @@ def reason_to_leave_out(name: str, column: Column) -> Phrase | None:
             return phrase("error.left_out.id_or_text")
         is_id = named_like_id and len(names) > MAX_CATEGORIES and not _PLACE_OR_KIND.search(name)
         return phrase("error.left_out.id") if is_id else None
-    values = as_numbers(column)[0]
-    values = values[np.isfinite(values)]
-    if len(values) < _ENOUGH or (values != np.floor(values)).any():
-        return None
-    distinct, low, high = len(np.unique(values)), float(values.min()), float(values.max())
-    if named_like_id and (distinct > MAX_CATEGORIES or distinct == len(values)):
-        return phrase("error.left_out.id")
+    return phrase("error.left_out.id") if _are_id_numbers(as_numbers(column)[0], named_like_id=named_like_id) else None
+
+
+def _are_id_numbers(numbers: Numbers, *, named_like_id: bool) -> bool:
+    values = numbers[np.isfinite(numbers)]
+    if len(values) < _ENOUGH:
+        return False
+    low, high = float(values.min()), float(values.max())
     # Without a telling name: a row counter, or numbers as long as a phone's that never repeat.
-    counter = len(values) > 1000 and high - low < 2 * len(values)
-    return phrase("error.left_out.id") if distinct == len(values) and (counter or low >= 1e10) else None
+    may_be_counter = len(values) > 1000 and len(values) - 1 <= high - low < 2 * len(values)
+    if not (named_like_id or may_be_counter or low >= 1e10) or (values != np.floor(values)).any():
+        return False
+    distinct = len(np.unique(values))
+    return distinct == len(values) or (named_like_id and distinct > MAX_CATEGORIES)

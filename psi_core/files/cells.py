@@ -39,6 +39,7 @@ _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 # Doubles hold every whole number below this.
 _EXACT = 1e15
 _LONGEST_NUMBER = 99
+_FIRST_CELLS = 9
 # A column's kind, its values and, for text, the same cells with each number in its plain spelling.
 Typed = tuple[Kind, pa.Array | None, pa.Array | None]
 
@@ -127,11 +128,13 @@ def read_column(cells: pa.Array, kind: Kind | None, title: str, marks: Marks) ->
 
 def _cast(cells: pa.Array) -> Typed | None:
     """Plain numbers need no look at each cell, which takes a hundred times as long."""
+    first = [cell for cell in cells[:_FIRST_CELLS].to_pylist() if cell]
+    # Arrow goes on past a cell that it cannot cast, so words are looked for first.
+    if any(_WORD.match(cell) and cell.lower() not in MISSING for cell in first):
+        return None
     for clears_missing in (False, True):
         with suppress(pa.ArrowInvalid):
             tidy = pc.if_else(pc.is_in(cells, _MISSING_CELLS), None, cells) if clears_missing else cells
-            # Arrow goes on past a cell that it cannot cast, so a few are tried first.
-            tidy[:9].cast(pa.float64())
             values = tidy.cast(pa.float64())
             present = values.drop_null().to_numpy()
             if len(present) and np.abs(present).max() < _EXACT:

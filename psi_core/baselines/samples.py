@@ -46,7 +46,7 @@ def open_source(monitor: Monitor) -> Source:
 
 @contextmanager
 def remembered_source(monitor: Monitor, history: History) -> Iterator[Source]:
-    """The history keeps a note of which text files hold which days, so that the others need not be read."""
+    """The history keeps a note of which files hold which days, so that the others need not be read."""
     with open_source(monitor) as source:
         files, name = source.engine, f"files {short_hash(monitor.name)}"
         if not isinstance(files, Files):

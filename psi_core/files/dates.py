@@ -18,6 +18,11 @@ _DAYS = ("%Y-%m-%d", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y", 
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", " %I:%M:%S %p")] + ["%b-%Y", "%b %Y", "%B %Y"]
 
 
+def plain_forms(date_format: str | None) -> list[str]:
+    """The spellings of a day that sort as days do, and that the user's format allows."""
+    return [form for form in ("%Y-%m-%d", "%Y%m%d") if date_format in (None, form)]
+
+
 def _moment(cell: str, kind: str, day_first: bool, date_format: str | None) -> str:
     """SQL for the cell as a TIMESTAMP or TIMESTAMPTZ; NULL if it is no date."""
     iso = f"if({cell} SIMILAR TO {_ISO}, TRY_CAST({cell} AS {kind}), NULL)"

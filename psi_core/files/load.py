@@ -1,20 +1,19 @@
 """From a path or a glob to a query of clean, typed rows."""
 
-import re
 from collections.abc import Callable, Collection
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
 import duckdb
-import pyarrow.parquet as pq
 
 from psi_core.config.source import FileOptions
 from psi_core.errors import InputError
-from psi_core.files.dates import Survey, date_sql, survey_dates
+from psi_core.files.dates import Survey, date_sql, plain_forms, survey_dates
 from psi_core.files.formats import as_parquet, find_files, reading
-from psi_core.files.header import column_key, line_up, pick, trim
-from psi_core.files.sql import literal, parquet_scan, quoted
+from psi_core.files.header import column_key, pick, trim
+from psi_core.files.parquet import ParquetTable, parquet_table
+from psi_core.files.sql import literal, quoted
 from psi_core.files.table import AS_NUMBERS, Seen, SheetTable
 from psi_core.logs import get_logger
 from psi_core.wording import phrase
@@ -38,7 +37,8 @@ def open_files(
     Of `columns` and `date_column`, absent ones are left out. `scratch` must outlive the queries.
     """
     wanted = None if columns is None else [*columns, *filter(None, [date_column])]
-    date_key, scratch, sheets = column_key(date_column or ""), Path(mkdtemp(dir=scratch)), None
+    date_key, scratch = column_key(date_column or ""), Path(mkdtemp(dir=scratch))
+    files: ParquetTable | SheetTable | None = None
     surveys: dict[str, Survey] = {}
     with reading(pattern):
         if Path(pattern, "_delta_log").is_dir():
@@ -51,19 +51,20 @@ def open_files(
             paths = find_files(pattern)
             typed = [as_parquet(connection, path, scratch / str(i), options.encoding) for i, path in enumerate(paths)]
             if all(typed):
-                table, selected = _parquet(connection, list(filter(None, typed)), wanted)
+                files = parquet_table(list(filter(None, typed)), date_key, options.date_format, seen)
+                table, selected = files.scan([]), files.columns(connection, wanted)
             elif any(typed):
                 raise InputError(phrase("error.mixed_files", path=pattern, other=paths[typed.index(None)]))
             else:
-                sheets, selected = SheetTable(paths, wanted, date_key, options, scratch), {}
-                for key, title in sheets.survey(connection, seen).items():
+                files, selected = SheetTable(paths, wanted, date_key, options, scratch), {}
+                for key, title in files.survey(connection, seen).items():
                     selected[title] = quoted(key)
-                    if key == date_key or sheets.kinds[key] == "dates":
+                    if key == date_key or files.kinds[key] == "dates":
                         surveys[title] = {n: seen[n]["dates"][key] for n in map(str, paths) if key in seen[n]["dates"]}
-                    elif sheets.kinds[key] == "text":
+                    elif files.kinds[key] == "text":
                         selected[AS_NUMBERS + title] = quoted(AS_NUMBERS + key)
         dated = next((title for title in selected if column_key(title) == date_key), None)
-        if dated and not sheets and not _prunes(connection, table, selected[dated], options.date_format):
+        if dated and dated not in surveys and not _prunes(connection, table, selected[dated], options.date_format):
             cells = f"(SELECT {selected[dated]}::VARCHAR AS cell, {literal(pattern)} AS source FROM {table})"
             surveys[dated] = survey_dates(connection, cells, options.date_format)
     for title, survey in surveys.items():
@@ -76,32 +77,7 @@ def open_files(
             logger.warning("Rows with no date in column %r, which belong to no period: %d.", title, empty)
     # A query needs a column, even where every wanted one is absent.
     listed = ", ".join(f"{sql} AS {quoted(title)}" for title, sql in selected.items()) or 'NULL AS " "'
-    return lambda skipped: f"SELECT {listed} FROM {sheets.scan(skipped) if sheets else table}"
-
-
-def _parquet(
-    connection: duckdb.DuckDBPyConnection, paths: list[Path], wanted: Collection[str] | None
-) -> tuple[str, dict[str, str]]:
-    """A scan of the files, and the SQL of each column by its title."""
-    layouts, headers, spellings = {}, {}, dict[str, dict[str, str]]()
-    for path in paths:
-        # One file tells of all that have its columns and its partition folders.
-        schema = pq.ParquetFile(path).schema
-        layouts[repr(schema).partition("\n")[2], *re.findall(r"\w*=", str(path.parent))] = path, schema
-    for path, schema in layouts.values():
-        # DuckDB renames the second of Age and age, and puts partition columns last.
-        scanned, stored = connection.sql(f"FROM {parquet_scan([path])}").columns, schema.to_arrow_schema().names
-        places = pick(path, names := stored + scanned[len(stored) :], wanted)
-        headers[str(path)] = [names[place] for place in places.values()]
-        # Spark's INT96 columns hold instants in UTC, though the files do not say so.
-        instants = {column.name for column in schema if column.physical_type == "INT96"}
-        for key, place in places.items():
-            # DuckDB joins names that differ in case between files, but not those that differ in spaces.
-            own, sql = spellings.setdefault(key, {}), quoted(scanned[place])
-            so_far = own.get(sql.lower(), sql)
-            own[sql.lower()] = f"make_timestamptz(epoch_us({sql}))" if names[place] in instants else so_far
-    parts = {title: list(spellings[key].values()) for key, title in line_up(headers).items()}
-    return parquet_scan(paths), {t: p[0] if len(p) == 1 else f"coalesce({', '.join(p)})" for t, p in parts.items()}
+    return lambda skipped: f"SELECT {listed} FROM {files.scan(skipped) if files else table}"
 
 
 def _prunes(connection: duckdb.DuckDBPyConnection, table: str, sql: str, date_format: str | None) -> bool:
@@ -109,7 +85,7 @@ def _prunes(connection: duckdb.DuckDBPyConnection, table: str, sql: str, date_fo
     dates = connection.sql(f"SELECT {sql} AS cell FROM {table} WHERE cell IS NOT NULL")
     if dates.types[0] != "VARCHAR":
         return date_format in (None, "%Y%m%d") or str(dates.types[0]) not in ("INTEGER", "BIGINT")
-    forms = [form for form in ("%Y-%m-%d", "%Y%m%d") if date_format in (None, form)]
+    forms = plain_forms(date_format)
     tests = [f"bool_and(strftime(try_strptime(cell, '{form}'), '{form}') IS NOT DISTINCT FROM cell)" for form in forms]
     # Eleven characters tell a day from a time, and have few distinct values.
     starts = dates.select("left(cell, 11) AS cell").distinct()

@@ -17,5 +17,6 @@ def file_name(path: Path) -> str:
     return literal(glob.escape(str(path)))
 
 
-def parquet_scan(paths: list[Path]) -> str:
-    return f"read_parquet([{', '.join(map(file_name, paths))}], union_by_name = true)"
+def parquet_scan(paths: list[Path], *, are_alike: bool = False) -> str:
+    """Unless the files are known to have the same columns, every query lines up the columns of them all."""
+    return f"read_parquet([{', '.join(map(file_name, paths))}], union_by_name = {not are_alike})"

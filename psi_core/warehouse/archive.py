@@ -1,4 +1,4 @@
-"""Which of a folder's text files hold which days, so that a run reads only those that it asks about.
+"""Which of a folder's files hold which days, so that a run reads only those that it asks about.
 
 A file counts as known only while its size and its times of change are as they were when it was read. So a new,
 edited or replaced file is always read, whatever its name and whichever days it holds.

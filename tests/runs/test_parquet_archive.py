@@ -1,0 +1,96 @@
+"""A run scans only the Parquet files that hold its days, and misses nothing for it."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from datetime import time as clock
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from psi_core.files import parquet
+from psi_core.warehouse import archive
+from tests.support.installation import day
+
+
+class Folder:
+    def __init__(self, site, monkeypatch):
+        self.site, self.path, self.scanned = site, site.folder / "days", set()
+        self.path.mkdir()
+        site.monitor |= {"source": {"file": "days"}, "recheck": 2, "factors": {"age": {"edges": [40]}}}
+        real = parquet.ParquetTable.scan
+
+        def scan(table, skipped):
+            sql = real(table, skipped)
+            if skipped:
+                self.scanned |= {path.stem for path in table.paths if str(path) in sql}
+            return sql
+
+        monkeypatch.setattr(parquet.ParquetTable, "scan", scan)
+        monkeypatch.setattr(archive, "SETTLED_SECONDS", 0)
+
+    def save(self, name, dates, age=30, **options):
+        pq.write_table(pa.table({"dt": dates, "age": [age] * len(dates)}), self.path / f"{name}.parquet", **options)
+
+    def fill(self, value_of=day):
+        for number in range(21):
+            self.save(f"{number:02}", [value_of(number)] * 100)
+        self.run(20)
+
+    def run(self, number):
+        # Past the tick of the clock in which the last file was written.
+        time.sleep(0.02)
+        self.scanned.clear()
+        assert self.site.run(number).problems == []
+        return self.site.rows_by_day()
+
+
+@pytest.fixture
+def folder(site, monkeypatch):
+    return Folder(site, monkeypatch)
+
+
+@pytest.mark.parametrize("spell", [lambda value: value, str, "{:%Y%m%d}".format, lambda value: int(f"{value:%Y%m%d}")])
+def test_a_run_scans_the_new_file_and_those_that_it_checks_again(folder, spell):
+    folder.fill(lambda number: spell(day(number)))
+    folder.save("21", [spell(day(21))] * 100)
+    assert folder.run(21) == {20: 100, 21: 100}
+    assert folder.scanned == {"20", "21"}
+
+
+@pytest.mark.parametrize("options", [{}, {"row_group_size": 50}, {"write_statistics": False}])
+def test_late_rows_are_found_in_whichever_file_they_come(folder, options):
+    folder.fill()
+    folder.save("21", [day(21)] * 100)
+    folder.save("03", [day(3)] * 100 + [day(21)] * 11 + [day(20)] * 7, **options)
+    assert folder.run(21) == {20: 107, 21: 111}
+
+
+def test_text_between_a_files_lowest_and_highest_may_be_any_day(folder):
+    folder.fill(lambda number: str(day(number)))
+    folder.save("00a", ["2025-12-31", *[f"{day(21):%d %b %Y}"] * 100, "3 Jan 2026"])
+    folder.save("00b", ["2026-01-01", *[f"{day(21):%Y/%m/%d}"] * 50, f"{day(2):%Y%m%d}"])
+    assert folder.run(21)[21] == 150
+
+
+def test_an_instant_counts_on_the_monitors_day_and_not_on_the_footers(folder):
+    folder.site.settings["timezone"] = "Asia/Shanghai"
+    folder.fill(lambda number: datetime.combine(day(number), clock(2), UTC))
+    folder.save("00a", [datetime.combine(day(20), clock(23), UTC)] * 100)
+    folder.run(20)
+    assert folder.run(21) == {20: 100, 21: 100}
+
+
+def test_a_file_with_a_date_that_python_cannot_hold_is_still_counted(folder):
+    folder.fill()
+    days = [(day(21) - datetime(1970, 1, 1).date()) // timedelta(days=1)] * 100
+    folder.save("00a", pa.array([*days, 2**30], pa.int32()).cast(pa.date32()))
+    assert folder.run(21)[21] == 100
+
+
+def test_a_column_that_only_old_files_have_is_missing_and_not_an_error(folder):
+    folder.fill()
+    for number in (20, 21):
+        pq.write_table(pa.table({"dt": [day(number)] * 100}), folder.path / f"{number}.parquet")
+    folder.run(21)
+    assert [r["missing_rate"] for r in folder.site.results("--totals") if r["period"] == str(day(21))] == [1]

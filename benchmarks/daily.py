@@ -1,16 +1,19 @@
-"""What grows with an installation's age and size: open cohorts, monitors, and a year of alerts."""
+"""What grows with an installation's age and size: an archive of files, open cohorts, monitors, and a year of alerts."""
 
 import json
 from datetime import UTC, datetime, time
 from functools import partial
+from time import sleep
 from typing import Any
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
 from benchmarks import data, harness, ours
 from benchmarks.harness import DATA, Timing
 from benchmarks.ordinary import indexed
+from psi_core.warehouse.archive import SETTLED_SECONDS
 from psi_monitor import Project
 from tests.support import engines
 from tests.support.mariadb import MariaDb
@@ -37,6 +40,23 @@ def _up_to(last: int, **config: object) -> str:
 
 def _next_run(label: str, path: str, number: int, against: Timing | None = None) -> Timing:
     return timed(label, "ours.repeated", path, "daily", path, number, against=against)
+
+
+def archives() -> None:
+    """A scheduled run's work on a folder of daily files, each of 1,000 rows × 25 mixed factors"""
+    rows = duckdb.read_parquet(data.parquet(DATA, 400, 1_000, 25, "mixed"))
+    for suffix in ("csv", "parquet", "jsonl"):
+        short = None
+        for days in (40, 400):
+            folder = ours.scratch()
+            for number in range(days):
+                rows.query(
+                    "rows", f"COPY (FROM rows WHERE dt = '{data.day(number)}') TO '{folder}/{number:03}.{suffix}'"
+                )
+            sleep(SETTLED_SECONDS)
+            path = _up_to(38, monitors=[_monitor({"file": str(folder)})])
+            timing = _next_run(f"{days} {suffix} files", path, 39, against=short)
+            short = short or timing
 
 
 def _labelled(days: int) -> pa.Table:

@@ -7,7 +7,7 @@ import pyarrow.csv
 
 from benchmarks import data, ours
 from benchmarks.console import console
-from benchmarks.daily import cohorts, monitors, replay
+from benchmarks.daily import archives, cohorts, monitors, replay
 from benchmarks.harness import DATA, Timing, require_same, timed
 from benchmarks.ordinary import lender, shapes, slow_engines
 from tests.support import engines
@@ -198,6 +198,7 @@ WORKLOADS = (
     postgres,
     backfill,
     outcomes,
+    archives,
     cohorts,
     monitors,
     replay,

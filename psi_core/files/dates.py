@@ -72,6 +72,11 @@ def survey_dates(connection: duckdb.DuckDBPyConnection, cells: str, date_format:
     return {row.pop("source"): row for row in found.to_arrow_table().to_pylist()}
 
 
+def has_unread(survey: dict[str, Any]) -> bool:
+    """Whether a file has cells that are no dates, whichever of day and month comes first."""
+    return bool(survey.get("unread_dm") and survey.get("unread_md"))
+
+
 def date_sql(cell: str, files: Survey, title: str, date_format: str | None, timezone: str) -> str:
     """How to convert a column of dates, or an error. All its files together settle whether the day comes first."""
     unread = {order: sum(file[f"unread_{order}"] for file in files.values()) for order in ("dm", "md")}

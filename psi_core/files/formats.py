@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import IO, cast
 
 import duckdb
@@ -27,6 +28,7 @@ _LAKES = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": 
 _ASIDE = re.compile(r"(^|/)([._]|~\$)[^=/]*(/|$)(?<!^\.)")
 # Many systems export a web page under the name of a workbook.
 _MARKUP = re.compile(rb"(?i)\W*(<(\?xml|!doctype|html|head|meta|style|table)\b|mime-version:)")
+_TYPED = (".jsonl", ".ndjson", ".json", ".sas7bdat", ".xpt")
 _UNREAD = {".orc": "ORC", ".avro": "Avro", ".sav": "SPSS", ".dta": "Stata", ".rds": "R", ".pkl": "pickle"}
 _UNREAD |= {".h5": "HDF5", ".7z": "7-Zip", ".rar": "RAR", ".bz2": "bzip2", ".xz": "xz", ".zst": "Zstandard"}
 _UNREAD |= {".db": "SQLite", ".sqlite": "SQLite", ".duckdb": "DuckDB", ".pdf": "PDF", ".xml": "XML", ".tar": "tar"}
@@ -79,15 +81,20 @@ def first_bytes(path: Path) -> bytes:
         return stream.read(1_024)
 
 
-def as_parquet(connection: duckdb.DuckDBPyConnection, path: Path, folder: Path, encoding: str | None) -> Path | None:
-    """The file itself or a copy within `folder`; None for text and worksheets."""
+def is_typed(path: Path) -> bool:
+    """False for text and worksheets, whose cells we type ourselves."""
     start, suffix = first_bytes(path), _suffix(path)
     if name := "HTML or XML" if _MARKUP.match(start) else _UNREAD.get(suffix):
         raise InputError(phrase("error.unread_format", path=path, name=name))
+    return start.startswith((b"PAR1", b"ARROW1")) or (bool(start) and suffix in _TYPED)
+
+
+def as_parquet(connection: duckdb.DuckDBPyConnection, path: Path, scratch: Path, encoding: str | None) -> Path:
+    """A typed file itself, or a copy within `scratch`."""
+    start, suffix = first_bytes(path), _suffix(path)
     if start.startswith(b"PAR1"):
         return path
-    if not (start.startswith(b"ARROW1") or (start and suffix in (".jsonl", ".ndjson", ".json", ".sas7bdat", ".xpt"))):
-        return None
+    folder = Path(mkdtemp(dir=scratch))
     copy = folder.joinpath(*(part for part in path.parent.parts if "=" in part), f"{path.name}.parquet")
     copy.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix.lower() == ".zip":

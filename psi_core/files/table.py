@@ -25,7 +25,7 @@ from psi_core.files.sql import parquet_scan, quoted
 AS_NUMBERS = "psi numbers: "
 _TYPES = {"boolean": pa.bool_(), "whole": pa.int64(), "number": pa.float64()}
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
-# By each file's name: the `kinds` of its columns (for Parquet, a hash), and the surveys of its `dates` by key.
+# By each file's name: the `kinds` of its columns by title, and the surveys of its `dates` by key.
 Seen = dict[str, dict[str, Any]]
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from psi_core.config.periods import Days
-from psi_core.files import Seen
+from psi_core.files import Seen, has_unread
 
 # A file system's clock can be this coarse, so a newer file could change again without a sign.
 SETTLED_SECONDS = 2
@@ -57,6 +57,9 @@ def _stamp(name: str) -> list[int] | None:
 
 
 def _has_rows(dates: dict[str, Any], spans: Sequence[Days]) -> bool:
+    if has_unread(dates):
+        # They may be numbers in a form that only the queries know, such as 202603.
+        return True
     days = sorted(dates["days"])
     if not spans:
         return bool(dates["empty"]) or any(not _USUAL_YEARS[0] < day < _USUAL_YEARS[1] for day in days)

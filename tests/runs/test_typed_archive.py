@@ -1,5 +1,6 @@
-"""A run scans only the Parquet files that hold its days, and misses nothing for it."""
+"""A run scans only the Parquet, Feather or JSON Lines files that hold its days, and misses nothing for it."""
 
+import json
 import time
 from datetime import UTC, datetime, timedelta
 from datetime import time as clock
@@ -7,8 +8,9 @@ from datetime import time as clock
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import feather
 
-from psi_core.files import parquet
+from psi_core.files import typed
 from psi_core.warehouse import archive
 from tests.support.installation import day
 
@@ -18,15 +20,15 @@ class Folder:
         self.site, self.path, self.scanned = site, site.folder / "days", set()
         self.path.mkdir()
         site.monitor |= {"source": {"file": "days"}, "recheck": 2, "factors": {"age": {"edges": [40]}}}
-        real = parquet.ParquetTable.scan
+        real = typed.TypedTable.scan
 
         def scan(table, skipped):
             sql = real(table, skipped)
             if skipped:
-                self.scanned |= {path.stem for path in table.paths if str(path) in sql}
+                self.scanned |= {path.stem for path in table.paths if f"/{path.name}" in sql}
             return sql
 
-        monkeypatch.setattr(parquet.ParquetTable, "scan", scan)
+        monkeypatch.setattr(typed.TypedTable, "scan", scan)
         monkeypatch.setattr(archive, "SETTLED_SECONDS", 0)
 
     def save(self, name, dates, age=30, **options):
@@ -94,3 +96,58 @@ def test_a_column_that_only_old_files_have_is_missing_and_not_an_error(folder):
         pq.write_table(pa.table({"dt": [day(number)] * 100}), folder.path / f"{number}.parquet")
     folder.run(21)
     assert [r["missing_rate"] for r in folder.site.results("--totals") if r["period"] == str(day(21))] == [1]
+
+
+@pytest.fixture
+def logs(folder, monkeypatch):
+    """A folder of JSON Lines, which notes the files that it copies."""
+    real, folder.copied = typed.as_parquet, set()
+    monkeypatch.setattr(
+        typed, "as_parquet", lambda db, path, *how: folder.copied.add(path.stem) or real(db, path, *how)
+    )
+
+    def save(name, dates, **values):
+        lines = [json.dumps({"dt": date, "age": 30} | values, default=str) + "\n" for date in dates]
+        (folder.path / f"{name}.jsonl").write_text("".join(lines))
+
+    folder.save = save
+    return folder
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%d %b %Y", int])
+def test_only_the_logs_of_the_days_asked_about_are_copied(logs, form):
+    def spell(number):
+        return int(f"{day(number):%Y%m%d}") if form is int else day(number).strftime(form)
+
+    logs.fill(spell)
+    logs.save("21", [spell(21)] * 100)
+    logs.save("03", [spell(3)] * 100 + [spell(20)] * 7)
+    logs.copied.clear()
+    assert logs.run(21) == {20: 107, 21: 100}
+    assert logs.copied == {"03", "20", "21"}
+
+
+def test_a_log_that_is_not_needed_still_settles_a_columns_type(logs):
+    logs.site.monitor["source"]["where"] = "product IN ('cash', '7')"
+    for number in range(22):
+        logs.save(f"{number:02}", [day(number)] * 100, product=7 if number in (20, 21) else "cash")
+    logs.save("21a", [day(21)] * 60, product=8)
+    logs.run(19)
+    assert logs.run(21) == {19: 100, 20: 100, 21: 100}
+
+
+def test_an_old_logs_unreadable_date_is_named_though_no_run_asks_for_its_day(logs):
+    logs.fill()
+    logs.save("03", [day(3), "soon"])
+    for _ in range(2):
+        (problem,) = logs.site.run(20).problems
+        assert "03.jsonl" in problem
+
+
+def test_feather_files_in_partitions_are_skipped_by_their_folders_day(folder):
+    for number in range(22):
+        (folder.path / f"dt={day(number)}").mkdir()
+        feather.write_feather(pa.table({"age": [30] * 100}), folder.path / f"dt={day(number)}" / f"{number}.feather")
+    folder.run(20)
+    assert folder.run(21) == {20: 100, 21: 100}
+    assert len(folder.scanned) <= 3

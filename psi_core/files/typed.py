@@ -1,0 +1,92 @@
+"""Files that have types of their own, as one table. Each is copied to Parquet, unless it is that, when it is needed."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow.parquet as pq
+
+from psi_core.config.source import FileOptions
+from psi_core.files.dates import Survey, survey_dates
+from psi_core.files.footers import read_footer
+from psi_core.files.formats import as_parquet
+from psi_core.files.header import column_key, line_up, pick
+from psi_core.files.sql import parquet_scan, quoted
+from psi_core.files.table import Seen
+
+
+@dataclass
+class TypedTable:
+    connection: duckdb.DuckDBPyConnection
+    paths: list[Path]
+    wanted: Collection[str] | None
+    date_key: str
+    options: FileOptions
+    scratch: Path
+    dates: Survey = field(default_factory=dict)
+    """Of the date column, if every file's has been surveyed."""
+    # Files that together show every column in every type that it has.
+    _examples: list[Path] = field(default_factory=list)
+    _are_alike: bool = True
+    _copies: dict[Path, Path] = field(default_factory=dict)
+
+    def survey(self, seen: Seen) -> dict[str, str]:
+        """Adds the files that it lacks to `seen`. Gives each column's SQL by its title."""
+        if len(self.paths) == 1:
+            self._examples = self.paths
+            return self._columns()
+        seen |= {str(path): self._describe(path) for path in self.paths if str(path) not in seen}
+        # The last is likely to be needed anyway.
+        kinds = {path: seen[str(path)]["kinds"] for path in reversed(self.paths)}
+        shown: set[tuple[str, str]] = set()
+        for path, own in kinds.items():
+            if not shown.issuperset(own.items()):
+                self._examples.append(path)
+                shown.update(own.items())
+        self._examples = sorted({*self._examples, min(kinds, key=lambda path: len(kinds[path]))})
+        self._are_alike = len(self._examples) == 1
+        dates = {name: seen[name]["dates"].get(self.date_key, {}) for name in map(str, self.paths)}
+        self.dates = dates if all("timed" in own for own in dates.values()) else {}
+        return self._columns()
+
+    def scan(self, skipped: Collection[str]) -> str:
+        """The examples are always read, so each column has one type whichever files are skipped."""
+        paths = [path for path in self.paths if str(path) not in skipped or path in self._examples]
+        return parquet_scan(list(map(self._parquet, paths)), are_alike=self._are_alike)
+
+    def _parquet(self, path: Path) -> Path:
+        if path not in self._copies:
+            self._copies[path] = as_parquet(self.connection, path, self.scratch, self.options.encoding)
+        return self._copies[path]
+
+    def _describe(self, path: Path) -> dict[str, Any]:
+        if self._parquet(path) == path:
+            return read_footer(path, self.date_key, self.options.date_format)
+        scan = parquet_scan([self._parquet(path)])
+        rows, dates = self.connection.sql(f"FROM {scan}"), {}
+        for name in (name for name in rows.columns if column_key(name) == self.date_key):
+            cells = f"(SELECT {quoted(name)}::VARCHAR AS cell, '' AS source FROM {scan})"
+            found = survey_dates(self.connection, cells, self.options.date_format)
+            dates = {self.date_key: found[""]} if found else {}
+        return {"kinds": dict(zip(rows.columns, map(str, rows.types), strict=True)), "dates": dates}
+
+    def _columns(self) -> dict[str, str]:
+        headers, spellings = {}, dict[str, dict[str, str]]()
+        for path in self._examples:
+            schema = pq.ParquetFile(self._parquet(path)).schema
+            # DuckDB renames the second of Age and age, and puts partition columns last.
+            scanned = self.connection.sql(f"FROM {parquet_scan([self._parquet(path)])}").columns
+            stored = schema.to_arrow_schema().names
+            places = pick(path, names := stored + scanned[len(stored) :], self.wanted)
+            headers[str(path)] = [names[place] for place in places.values()]
+            # Spark's INT96 columns hold instants in UTC, though the files do not say so.
+            instants = {column.name for column in schema if column.physical_type == "INT96"}
+            for key, place in places.items():
+                # DuckDB joins names that differ in case between files, but not those that differ in spaces.
+                own, sql = spellings.setdefault(key, {}), quoted(scanned[place])
+                so_far = own.get(sql.lower(), sql)
+                own[sql.lower()] = f"make_timestamptz(epoch_us({sql}))" if names[place] in instants else so_far
+        parts = {title: list(spellings[key].values()) for key, title in line_up(headers).items()}
+        return {title: own[0] if len(own) == 1 else f"coalesce({', '.join(own)})" for title, own in parts.items()}

@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later. Each target sets up what it uses in .venv.
+# Needs only Python 3.14 or later. Each target sets up what it uses in .venv.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -40,11 +40,11 @@ schema: $(VENV)/.installed
 
 pins: $(BIN)/uv
 	echo '# The versions that are tested. Refresh with `make pins`.' > constraints.txt
-	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version $$(cat .python-version) \
 		--no-header --no-annotate >> constraints.txt
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed: make PYTHON=python3.14")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
 

@@ -60,7 +60,7 @@ def raise_alerts(config: AlertConfig, history: History, runs: Sequence[MonitorRu
                     tracker = update_incidents(config.one(run.monitor), history, run, today, ids)
                     notices = with_causes(tracker, history, tracker.take_notices(held_by))
                     save_incidents(history, tracker.changed.values())
-            except (HistoryError, DBAPIError):
+            except HistoryError, DBAPIError:
                 raise
             except Exception as error:
                 log.debug("Judging %s failed", run.monitor, exc_info=True)

@@ -1,5 +1,5 @@
 # From the repository's root:  docker build -f deployments/Dockerfile -t psi-monitor .
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # The database drivers, such as postgres,mysql,clickhouse.
 ARG EXTRAS=postgres

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import task
 from prefect.artifacts import create_table_artifact
@@ -27,8 +27,6 @@ from psi_core.runs.monitor_run import MonitorRun
 from psi_core.runs.planning import Request
 from psi_core.verdicts.judge import Judged
 
-T = TypeVar("T")
-P = ParamSpec("P")
 log = get_logger(__name__)
 _ARTIFACT_ROWS = 200
 
@@ -39,7 +37,7 @@ class StepsFailedError(PsiError):
     output: Any = None
 
 
-def failing_on(problems: Sequence[str], output: T) -> T:
+def failing_on[T](problems: Sequence[str], output: T) -> T:
     if problems:
         error = StepsFailedError("\n".join(problems))
         error.output = output
@@ -55,7 +53,7 @@ def output_of(work: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         return error.output
 
 
-def redacting(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+def redacting[**P, T](work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Prefect stores an exception with all that is chained to it, so it gets a redacted copy."""
     try:
         return work(*args, **kwargs)

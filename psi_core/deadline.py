@@ -5,9 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import timedelta
-from typing import TypeVar
 
-T = TypeVar("T")
 THREAD_NAME = "psi-monitor-deadline"
 _SECONDS_BETWEEN_ATTEMPTS = 0.5
 
@@ -16,7 +14,7 @@ class DeadlineError(TimeoutError):
     """The work passed its limit and was cancelled."""
 
 
-def within(limit: timedelta, work: Callable[[], T], cancel: Callable[[], object], *, cancel_attempts: int = 20) -> T:
+def within[T](limit: timedelta, work: Callable[[], T], cancel: Callable[[], object], *, cancel_attempts: int = 20) -> T:
     """The result of the work. It is cancelled at the limit or on Ctrl-C, and abandoned if it will not end."""
     outcome: Future[T] = Future()
 

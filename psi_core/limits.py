@@ -17,3 +17,5 @@ SAMPLE_ROWS = 200_000
 MIN_NAMED_ROWS = 10
 # A recount that finds less than this share of the stored rows, or of the labels, has met a purge and not a repair.
 KEPT_SHARE = 0.8
+# Longer lists are cut, to stay under the databases' limits on parameters.
+MAX_NAMES_IN_SQL = 500

@@ -20,7 +20,7 @@ _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql"}
 def parse_url(text: str) -> sa.URL:
     try:
         url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise InputError(phrase("error.database_url")) from None
     if "@" in (url.host or ""):
         raise InputError(phrase("error.at_in_password"))

@@ -10,19 +10,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def history_frame(entries: Records[StoredEntry]) -> "pd.DataFrame":
+def history_frame(entries: Records[StoredEntry]) -> pd.DataFrame:
     measure_together(entry.result for entry in entries)
     return _frame(entries.rows(), HISTORY_COLUMNS).astype({"incident": "Int64"})
 
 
-def bins_frame(entries: Records[StoredEntry]) -> "pd.DataFrame":
+def bins_frame(entries: Records[StoredEntry]) -> pd.DataFrame:
     results = [entry.result for entry in entries]
     measure_together(results)
     rows = [key_row(result) | b._asdict() for result in results for b in result.bin_results]
     return _frame(rows, [*KEY_COLUMNS, *BinResult._fields])
 
 
-def _frame(rows: list[dict[str, Any]], columns: Sequence[str]) -> "pd.DataFrame":
+def _frame(rows: list[dict[str, Any]], columns: Sequence[str]) -> pd.DataFrame:
     import pandas as pd
 
     frame = pd.DataFrame(rows, columns=list(columns))

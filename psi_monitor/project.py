@@ -98,7 +98,7 @@ class Project:
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
 
-    def _config(self) -> "Config":
+    def _config(self) -> Config:
         from flows.config import load_config
 
         return load_config(self.path)
@@ -111,7 +111,7 @@ class Project:
 
     # Counting and alerting.
 
-    def check(self) -> "Findings":
+    def check(self) -> Findings:
         """Try the config, connections, columns and templates. Nothing is stored or sent."""
         from psi_monitor.checking import find_problems
 
@@ -143,7 +143,7 @@ class Project:
         config, summary = start_run(self.path, request, _names(monitor), self.now(), direct=direct)
         return Run(summary, partial(self._results_of, config, summary))
 
-    def _results_of(self, config: "Config", summary: "RunSummary", *, totals: bool = True) -> Records[StoredEntry]:
+    def _results_of(self, config: Config, summary: RunSummary, *, totals: bool = True) -> Records[StoredEntry]:
         entries: list[StoredEntry] = []
         if summary.counted:
             with self._opened(config) as (_, history):
@@ -219,11 +219,11 @@ class Project:
                 judgements = listing.judged(history, chosen, selection, severity or "stable")
                 yield from listing.with_incidents(history, chosen, judgements, self.now())
 
-    def history(self, factor: str | Sequence[str] | None = None, **filters: Any) -> "pd.DataFrame":
+    def history(self, factor: str | Sequence[str] | None = None, **filters: Any) -> pd.DataFrame:
         """`results` as a DataFrame, with the same filters."""
         return history_frame(self.results(factor, **filters))
 
-    def bins(self, factor: str | Sequence[str] | None = None, **filters: Any) -> "pd.DataFrame":
+    def bins(self, factor: str | Sequence[str] | None = None, **filters: Any) -> pd.DataFrame:
         """A row for each bin of each result, with its label, counts and contribution. The filters are `results`'."""
         return bins_frame(self.results(factor, **filters))
 
@@ -288,7 +288,7 @@ class Project:
         monitor: str | None = None,
         start: Day | None = None,
         end: Day | None = None,
-        rollup: "Rollup | None" = None,
+        rollup: Rollup | None = None,
         language: Language | None = None,
     ) -> Path:
         """Write the report: one HTML file that works offline."""
@@ -306,7 +306,7 @@ class Project:
         monitor: str | None = None,
         start: Day | None = None,
         end: Day | None = None,
-        rollup: "Rollup | None" = None,
+        rollup: Rollup | None = None,
         segments: bool = False,
         language: Language | None = None,
     ) -> Path:
@@ -370,7 +370,7 @@ class Project:
         return Records(messages, message_row)
 
     @contextmanager
-    def _actor(self, monitor: str | None, by: str | None, *, whole_config: bool = False) -> Iterator["Actor"]:
+    def _actor(self, monitor: str | None, by: str | None, *, whole_config: bool = False) -> Iterator[Actor]:
         """An error in one monitor does not stop actions on the others, unless the action needs the `whole_config`."""
         from alerts.incidents.actions import Actor
 
@@ -433,7 +433,7 @@ class Project:
         monitor: str | None = None,
         thresholds: Mapping[str, float | None] | None = None,
         alerts: Mapping[str, Any] | None = None,
-    ) -> Records["Notice"]:
+    ) -> Records[Notice]:
         """The notices that stored periods give, with these in the place of the monitor's settings. Nothing is sent."""
         from alerts.incidents.replay import replay, with_settings
 
@@ -541,7 +541,7 @@ class Project:
         monitor: str | None = None,
         by: str | None = None,
         direct: bool = True,
-    ) -> "BaselineSummary":
+    ) -> BaselineSummary:
         """Fit the next version of these factors; else of those whose settings changed; else of all."""
         if not direct:
             start_early()
@@ -573,7 +573,7 @@ class Project:
         monitor: str | None = None,
         by: str | None = None,
         **file_options: Any,
-    ) -> "BaselineSummary":
+    ) -> BaselineSummary:
         """Take a scorecard's bins, points and counts as a new version. Options: `encoding`, `sheet`, `decimal`."""
         from flows.baselines import import_baselines
         from psi_core.baselines.create import Change

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from psi_core import explain
 from psi_core.history.alerting import QueuedMessage
@@ -25,12 +25,10 @@ if TYPE_CHECKING:
     from psi_core.baselines.trial import TrialScore
     from psi_core.failures import Failure
 
-T = TypeVar("T")
-R = TypeVar("R", bound=Result, covariant=True)
 _ROWS_SHOWN = 40
 
 
-class Records(list[T]):
+class Records[T](list[T]):
     """A list that is also a table."""
 
     def __init__(self, items: Iterable[T], as_row: Callable[[T], dict[str, Any]]) -> None:
@@ -40,7 +38,7 @@ class Records(list[T]):
     def rows(self) -> list[dict[str, Any]]:
         return list(map(self._as_row, self))
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(self.rows())
@@ -53,7 +51,7 @@ class Records(list[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry(Generic[R]):
+class Entry[R: Result]:
     """A result with its verdict, and the incident that it belongs to, if any."""
 
     judgement: Judgement[R]
@@ -144,7 +142,7 @@ def message_row(message: QueuedMessage) -> dict[str, Any]:
     return {"channel": message.channel, "queued": message.created_at.isoformat(), "error": message.error}
 
 
-def notice_row(notice: "Notice") -> dict[str, Any]:
+def notice_row(notice: Notice) -> dict[str, Any]:
     shown = (
         "period",
         "monitor",
@@ -169,7 +167,7 @@ def _paragraphs(lines: Iterable[str]) -> str:
 class Run:
     """A run or a backfill that has finished all it could."""
 
-    summary: "RunSummary"
+    summary: RunSummary
     results: Callable[..., Records[StoredEntry]]
     """Reads what the history now holds for its periods, worst first. `totals=False` adds segments and comparisons."""
 
@@ -278,8 +276,8 @@ class BaselineDetail:
 class Trial:
     """What the latest periods would score after a refit."""
 
-    scores: Records["TrialScore"]
-    failures: list["Failure"]
+    scores: Records[TrialScore]
+    failures: list[Failure]
 
     def _repr_html_(self) -> str:
         return _paragraphs(f"{f.name}: {f.reason}" for f in self.failures) + self.scores._repr_html_()

@@ -6,17 +6,15 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
-from typing import TypeVar
 
 from alerts.channels.base import DeliveryError, quoted
 from psi_core.deadline import within
 from psi_core.errors import PsiError
 
-T = TypeVar("T")
 Watch = Callable[[socket.socket], None]
 
 
-def run_exchange(limit: timedelta, exchange: Callable[[Watch], T]) -> T:
+def run_exchange[T](limit: timedelta, exchange: Callable[[Watch], T]) -> T:
     """Run `exchange`, which hands each of its sockets to the function that it is given.
 
     Any failure comes out as a new `DeliveryError`: the libraries' own hold URLs and passwords.

@@ -74,7 +74,7 @@ class Reply:
         """The body if it is a JSON object, or else nothing."""
         try:
             parsed = json.loads(self.text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {}
         return parsed if isinstance(parsed, dict) else {}
 
@@ -146,6 +146,6 @@ def _seconds(retry_after: str, now: datetime) -> float | None:
         return float(retry_after)
     try:
         moment = parsedate_to_datetime(retry_after)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now.timestamp())

@@ -22,7 +22,7 @@ def address_of(mailbox: str) -> str:
         (found,) = header.addresses
         if mailbox.isprintable() and not header.defects and found.domain and found.addr_spec.isascii():
             return str(found.addr_spec)
-    except (ValueError, IndexError, AttributeError, MessageError):
+    except ValueError, IndexError, AttributeError, MessageError:
         pass  # The parser's own errors on malformed text say nothing that helps.
     raise ValueError("must be one ASCII address, like risk@example.com or Risk <risk@example.com>")
 

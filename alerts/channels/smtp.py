@@ -24,7 +24,7 @@ _NO_SHARED_CIPHER = (
 )
 
 
-def deliver(channel: "Email", sender: str, recipients: list[str], message: bytes) -> None:
+def deliver(channel: Email, sender: str, recipients: list[str], message: bytes) -> None:
     def exchange(watch: Watch) -> None:
         try:
             with closing(_connect(channel, watch)) as server:
@@ -74,7 +74,7 @@ def _log_in(server: Any, username: str, password: str) -> None:
         raise
 
 
-def _is_exchange_online(channel: "Email", error: smtplib.SMTPAuthenticationError) -> bool:
+def _is_exchange_online(channel: Email, error: smtplib.SMTPAuthenticationError) -> bool:
     return channel.host.lower().endswith(("office365.com", "outlook.com")) or "5.7.139" in str(error.smtp_error)
 
 
@@ -83,7 +83,7 @@ def _may_lack_a_cipher(error: OSError) -> bool:
     return isinstance(error, ssl.SSLEOFError | ConnectionResetError) or "HANDSHAKE_FAILURE" in str(error)
 
 
-def _trust(channel: "Email") -> ssl.SSLContext:
+def _trust(channel: Email) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=channel.ca_file)
     except OSError:
@@ -93,7 +93,7 @@ def _trust(channel: "Email") -> ssl.SSLContext:
     return context
 
 
-def _connect(channel: "Email", watch: Watch) -> smtplib.SMTP:
+def _connect(channel: Email, watch: Watch) -> smtplib.SMTP:
     implicit = channel.smtp_security == "tls"
     client: Any = smtplib.SMTP_SSL if implicit else smtplib.SMTP
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from psi_core.runs.monitor_run import MonitorRun
 
 
-def follow_outcomes(tracker: Tracker, history: History, run: "MonitorRun") -> None:
+def follow_outcomes(tracker: Tracker, history: History, run: MonitorRun) -> None:
     monitor = tracker.monitor
     names = [outcome.name for outcome in monitor.config.outcomes]
     for subject, incident in list(tracker.latest.items()):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from alerts.message import Digest
 from alerts.rendering.escaping import ESCAPES
@@ -20,7 +20,6 @@ from psi_core.wording import Text, phrase, worded
 if TYPE_CHECKING:
     from alerts.rendering.sandbox import Sandbox
 
-T = TypeVar("T")
 
 BUILT_IN = Path(__file__).parent.parent / "templates"
 # Characters that a name keeps. The shorter lengths are tried when not even one notice fits.
@@ -35,7 +34,7 @@ class Draft:
     shown: Digest
     message: Message
     words: Any
-    _sandbox: "Sandbox"
+    _sandbox: Sandbox
 
     def render(self, template: str) -> str:
         context = {"digest": self.shown, "message": self.message, "words": self.words}
@@ -48,7 +47,7 @@ class Templates:
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder and folder.resolve()
 
-    def fit(self, digest: Digest, build: Callable[[Draft], T], fits: Callable[[T], bool]) -> T:
+    def fit[T](self, digest: Digest, build: Callable[[Draft], T], fits: Callable[[T], bool]) -> T:
         """What `build` makes of the fullest draft that `fits`."""
         error = ""
         if self._folder:
@@ -67,7 +66,7 @@ class Templates:
         known = sorted(path.name for path in BUILT_IN.iterdir())
         found: list[str] = []
 
-        def attempt(step: Callable[..., T], *args: Any, place: str = "") -> T | None:
+        def attempt[T](step: Callable[..., T], *args: Any, place: str = "") -> T | None:
             try:
                 return step(*args)
             except Exception as failure:
@@ -90,7 +89,7 @@ class Templates:
         return [text for text in found if not any(other.endswith(f": {text}") for other in found)]
 
     @cached_property
-    def _custom(self) -> "Sandbox":
+    def _custom(self) -> Sandbox:
         from alerts.rendering.sandbox import Sandbox
 
         assert self._folder is not None
@@ -106,7 +105,7 @@ class Templates:
 
 
 @cache
-def _built_in() -> "Sandbox":
+def _built_in() -> Sandbox:
     from alerts.rendering.sandbox import Sandbox
 
     return Sandbox([BUILT_IN])
@@ -121,7 +120,7 @@ def _items(digest: Digest) -> int:
     return len(digest.notices) + len(digest.monitors)
 
 
-def _drafter(sandbox: "Sandbox", digest: Digest, length: int, error: str) -> Callable[[int], Draft]:
+def _drafter(sandbox: Sandbox, digest: Digest, length: int, error: str) -> Callable[[int], Draft]:
     whole, words = sanitized_digest(digest, length), sandbox.words(digest.language)
 
     def draft(count: int) -> Draft:
@@ -133,8 +132,8 @@ def _drafter(sandbox: "Sandbox", digest: Digest, length: int, error: str) -> Cal
     return draft
 
 
-def _fit(
-    sandbox: "Sandbox",
+def _fit[T](
+    sandbox: Sandbox,
     digest: Digest,
     build: Callable[[Draft], T],
     fits: Callable[[T], bool],
@@ -153,7 +152,7 @@ def _fit(
     raise InputError(phrase("alert.too_large"))
 
 
-def _fullest(
+def _fullest[T](
     draft: Callable[[int], Draft], total: int, build: Callable[[Draft], T], fits: Callable[[T], bool]
 ) -> T | None:
     """The build with the most items that fits."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from prefect import Flow
 
@@ -14,10 +14,8 @@ from flows.tasks import output_of
 from psi_core.baselines.create import Change
 from psi_core.runs.planning import Request
 
-T = TypeVar("T")
 
-
-def _call(flow: Flow[..., T], *args: Any, **kwargs: Any) -> T:
+def _call[T](flow: Flow[..., T], *args: Any, **kwargs: Any) -> T:
     with prefect_server():
         return cast(T, output_of(flow, *args, **kwargs))
 

@@ -46,7 +46,7 @@ class ServerProcess:
             self._process.kill()
         try:
             self._process.communicate(timeout=SECONDS_TO_STOP)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+        except subprocess.TimeoutExpired, KeyboardInterrupt:
             self._process.kill()
             self._process.wait()
 

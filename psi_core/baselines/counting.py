@@ -26,7 +26,7 @@ def count_periods(
     for where, names in groups.items():
         try:
             own = count(narrowed(source, where), spans, {name: wanted[name] for name in names}, segments)
-        except (UnavailableError, TimedOutError):
+        except UnavailableError, TimedOutError:
             raise
         except WarehouseError as error:
             # One model's condition must not stop the others.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import yaml
 from pydantic import ValidationError
@@ -15,7 +15,6 @@ from psi_core.decoding import read_text
 from psi_core.errors import InputError
 from psi_core.redaction import protect, redact
 
-P = TypeVar("P", bound=ProjectConfig)
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)(?::-([^}]*))?\}")
 _SHORTEST_HIDDEN_VALUE = 8
 # Only the console needs it, and says so itself.
@@ -71,7 +70,7 @@ for _tag, _pattern in [
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
 
-def load(path: Path, model: type[P]) -> P:
+def load[P: ProjectConfig](path: Path, model: type[P]) -> P:
     return validate(path, model, read_settings(path))
 
 
@@ -129,7 +128,7 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     return data
 
 
-def validate(path: Path, model: type[P], data: dict[str, Any], optional: tuple[str, ...] = ()) -> P:
+def validate[P: ProjectConfig](path: Path, model: type[P], data: dict[str, Any], optional: tuple[str, ...] = ()) -> P:
     """Under the `optional` keys, a variable may be unset."""
     unset: list[tuple[tuple[Any, ...], str]] = []
     filled = _expand(data, (), unset)

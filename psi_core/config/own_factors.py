@@ -1,14 +1,12 @@
 """The factors that are one model's, which has rows, a baseline or bins of its own. Each is named model::input."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from psi_core.config.models import ModelConfig
 from psi_core.config.source import SourceConfig
 from psi_core.limits import MAX_NAME_LENGTH
 
 OWNED = "::"
-S = TypeVar("S", bound=SourceConfig)
 
 
 def own_name(model: ModelConfig, factor: str) -> str:
@@ -53,7 +51,7 @@ def with_own_names(models: Sequence[ModelConfig]) -> tuple[ModelConfig, ...]:
     return tuple(renamed)
 
 
-def narrowed_config(source: S, where: str) -> S:
+def narrowed_config[S: SourceConfig](source: S, where: str) -> S:
     # The line breaks keep a comment in one condition from swallowing the next.
     both = " AND ".join(f"(\n{condition}\n)" for condition in (source.where, where) if condition)
     return source.model_copy(update={"where": both})

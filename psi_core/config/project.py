@@ -108,7 +108,7 @@ class Monitor:
         """The model on whose own rows or baseline the factor is counted."""
         return next((model for model in self.models_of(factor) if model.is_apart), None)
 
-    def scope_of(self, factor: str) -> "Monitor":
+    def scope_of(self, factor: str) -> Monitor:
         """The monitor, with the rows and the baseline that this factor has."""
         model = self.own_model_of(factor)
         if model is None:
@@ -126,7 +126,7 @@ class Monitor:
             groups.setdefault(model.where if model else None, []).append(factor)
         return groups
 
-    def by_baseline(self, factors: Iterable[str]) -> list[tuple["Monitor", list[str]]]:
+    def by_baseline(self, factors: Iterable[str]) -> list[tuple[Monitor, list[str]]]:
         """The factors by their scope."""
         groups: dict[str | None, list[str]] = {}
         for factor in factors:

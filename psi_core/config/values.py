@@ -76,7 +76,7 @@ def duration_text(duration: timedelta) -> str:
 def _known_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         hint = did_you_mean(name, available_timezones()) or " Use a name like Asia/Shanghai."
         raise ValueError(f"unknown time zone '{name}'.{hint}") from None
     return name

@@ -33,7 +33,7 @@ def _dates(footer: pq.FileMetaData, date_key: str, date_format: str | None) -> d
     try:
         ends = [end for group in groups for end in (group.min, group.max)]
         first, last = _span(min(ends), max(ends), date_format)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return None
     if last - first > _LONGEST_SPAN:
         return None

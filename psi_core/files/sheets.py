@@ -131,10 +131,12 @@ def _regular(data: bytes, header: list[str], delimiter: str) -> list[pa.Array] |
             arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
         last = next(csv.reader([data[data.rfind(b"\n") + 1 :].decode()], delimiter=delimiter, strict=True))
-    except (ValueError, csv.Error):
+    except ValueError, csv.Error:
         return None
     columns = [column.chunk(0) for column in table.columns]
-    is_whole = len(header) > 1 and len(table) == data.count(b"\n") + 1 and any(map(_is_all_data, columns, header))
+    is_whole = (
+        len(header) > 1 and len(table) == data.count(b"\n") + 1 and any(map(_is_all_data, columns, header, strict=True))
+    )
     return columns if is_whole and not is_below_table(last, len(header), True) else None
 
 

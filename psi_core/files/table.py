@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -13,7 +14,6 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from psi_core.caching import cached_property
 from psi_core.config.source import FileOptions
 from psi_core.files.cells import Kind, Marks, joined, read_column
 from psi_core.files.dates import survey_dates

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from psi_core.grouping import group_by
 from psi_core.history import tables
-from psi_core.history.batches import MAX_NAMES_IN_SQL
 from psi_core.history.database import History
+from psi_core.limits import MAX_NAMES_IN_SQL
 from psi_core.stats.bins import Binning, Counts
 from psi_core.stats.segments import Segment
 from psi_core.wording import Text, phrase, phrases

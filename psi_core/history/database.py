@@ -41,7 +41,7 @@ _SESSION_SQL = {
 }
 
 
-def open_history(config: ProjectConfig, *, create: bool = True) -> "History":
+def open_history(config: ProjectConfig, *, create: bool = True) -> History:
     return History(config.history.get_secret_value(), create=create)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from psi_core.config.outcomes import OutcomeConfig
-from psi_core.history.batches import MAX_NAMES_IN_SQL
 from psi_core.history.database import History
 from psi_core.history.tables import outcomes as table
+from psi_core.limits import MAX_NAMES_IN_SQL
 from psi_core.stats.performance import OutcomeCounts
 from psi_core.stats.segments import TOTAL, Segment
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
 from functools import lru_cache
+from itertools import batched
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
@@ -14,11 +15,11 @@ from pydantic_core import from_json
 from psi_core.config.project import Monitor
 from psi_core.history.approvals import read_approvals
 from psi_core.history.baselines import BaselineVersion, Versions, read_baselines
-from psi_core.history.batches import MAX_NAMES_IN_SQL, in_batches
 from psi_core.history.database import History
 from psi_core.history.scored import HALF_ROW
 from psi_core.history.tables import result_periods, result_series
 from psi_core.history.tables import results as table
+from psi_core.limits import MAX_NAMES_IN_SQL
 from psi_core.stats.approvals import Approvals, passing
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE, ComparedWith, parse_comparison
@@ -134,7 +135,7 @@ class Selection:
         sizes = sa.select(series.factor, sa.func.count()).where(series.monitor == self.monitor).group_by(series.factor)
         by_factor = history.read(sizes if self.segments else sizes.where(series.segment_column == ""))
         in_a_period = sum(number for factor, number in by_factor if self.factors is None or factor in self.factors)
-        parts = in_batches(starts, max(size // max(in_a_period, 1), 1))
+        parts = batched(starts, max(size // max(in_a_period, 1), 1))
         return [replace(self, start=part[0], end=part[-1]) for part in parts]
 
     def _conditions(self) -> Iterator[sa.ColumnElement[bool]]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import astuple
 from datetime import date
-from itertools import chain, product
+from itertools import batched, chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from pydantic_core import to_json
 
 from psi_core.history.baselines import BaselineVersion
-from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.tables import result_periods, result_series, result_values
+from psi_core.limits import MAX_NAMES_IN_SQL
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE, ComparedWith
 from psi_core.stats.measures import Floats, Measures
@@ -168,7 +168,7 @@ def delete_series(
         deleted = _delete_values(history, monitor, earlier, is_wanted)
         in_use = sa.select(values.series_id).where(values.period_id.in_(theirs)).distinct()
         unused = set(_series_ids(history, monitor).values()) - {row.series_id for row in history.read(in_use)}
-        for batch in in_batches(sorted(unused)):
+        for batch in batched(sorted(unused), MAX_NAMES_IN_SQL):
             history.write(result_series.delete().where(series.id.in_(batch)))
         has_values = sa.exists().where(values.period_id == periods.id)
         history.write(result_periods.delete().where(periods.monitor == monitor, ~has_values))
@@ -182,7 +182,7 @@ def _delete_values(history: History, monitor: str, periods: list[int], is_wanted
     series = sorted(number for key, number in _series_ids(history, monitor).items() if is_wanted(SeriesKey(*key)))
     c, deleted = result_values.c, 0
     with history.transaction() as connection:
-        for some_periods, some_series in product(in_batches(periods), in_batches(series)):
+        for some_periods, some_series in product(batched(periods, MAX_NAMES_IN_SQL), batched(series, MAX_NAMES_IN_SQL)):
             delete = result_values.delete().where(c.period_id.in_(some_periods), c.series_id.in_(some_series))
             deleted += connection.execute(delete).rowcount
     return deleted

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from itertools import groupby
+from itertools import batched, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ from pydantic_core import from_json
 
 from psi_core.grouping import group_by
 from psi_core.history.baselines import BaselineVersion
-from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.tables import baseline_periods, results
+from psi_core.limits import MAX_NAMES_IN_SQL
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
 from psi_core.stats.segments import Segment
@@ -26,10 +26,10 @@ VersionKey = tuple[str, int]
 _WHOLE = {"factor": "", "version": 0}
 
 
-def _by_version_number(versions: Sequence[BaselineVersion]) -> Iterator[tuple[BaselineVersion, list[str]]]:
+def _by_version_number(versions: Sequence[BaselineVersion]) -> Iterator[tuple[BaselineVersion, Sequence[str]]]:
     """The first version and the factors of batches that share a version number. All are of one monitor."""
     for group in group_by(versions, lambda version: (version.version, version.period_length)).values():
-        for factors in in_batches([version.factor for version in group]):
+        for factors in batched([version.factor for version in group], MAX_NAMES_IN_SQL):
             yield group[0], factors
 
 
@@ -88,7 +88,7 @@ def read_baseline_rows(history: History, monitor: str, length: str) -> dict[date
     return {date.fromisoformat(period): count for period, count in periods.items()}
 
 
-def _of(first: BaselineVersion, factors: list[str], segment: Segment) -> list[sa.ColumnElement[bool]]:
+def _of(first: BaselineVersion, factors: Sequence[str], segment: Segment) -> list[sa.ColumnElement[bool]]:
     c = results.c
     return [
         c.monitor == first.monitor,

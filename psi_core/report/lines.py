@@ -94,7 +94,7 @@ def export_lines(scope: Scope, stretch: Stretch) -> Iterator[ExportLines]:
             verdict=entry.judgement.verdict,
         )
         key = KeyLine(r.version.monitor, r.factor, r.version.version, r.period, *r.segment)
-        yield ExportLines(key, result, bins, list(map(CountLine, r.baseline.bins, r.current.bins, terms)))
+        yield ExportLines(key, result, bins, list(map(CountLine, r.baseline.bins, r.current.bins, terms, strict=True)))
 
 
 def _bin_line(number: int, b: Bin) -> BinLine:

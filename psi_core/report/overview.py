@@ -64,7 +64,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Problem:
-    overview: "Overview"
+    overview: Overview
     factors: Sequence[Factor]
     cause: SharedCause | None = None
 

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from psi_core.grouping import group_by
-from psi_core.history.batches import in_batches
 from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.report.scope import Scope
 from psi_core.stats.comparisons import BASELINE
@@ -103,7 +102,7 @@ def read_judged_series(
     else:
         at_a_time = max(len(factors), 1)
     whole = Selection.of(scope.monitor, start=periods[0], end=periods[-1], comparisons=judge.comparisons)
-    for names in in_batches(factors, at_a_time):
+    for names in batched(factors, at_a_time):
         found: dict[str, dict[Segment, list[ColumnResult]]] = {name: {} for name in names}
         selection = replace(whole, factors=names, segments=segments, all_versions=bool(scope.rollup))
         results = read_results(judge.history, selection)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import groupby
+from itertools import batched, groupby
 from typing import NamedTuple
 
 from psi_core.baselines.counting import baseline_segments, count_periods
@@ -13,7 +13,6 @@ from psi_core.config.project import Monitor
 from psi_core.failures import Failure
 from psi_core.hashing import short_hash
 from psi_core.history.baselines import BaselineVersion
-from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.periods import (
     PeriodRecord,
@@ -102,7 +101,7 @@ class PeriodCounter:
         size = max(1, min(PERIODS_A_QUERY, _RESULTS_A_COMMIT // max(results, 1)))
         changes = {v.effective_from for versions in all_versions for v in versions if v.effective_from}
         for _, alike in groupby(periods, key=lambda p: (sum(change <= p for change in changes), self._rules(p))):
-            yield from in_batches(list(alike), size)
+            yield from map(list, batched(alike, size))
 
     def _count(
         self,

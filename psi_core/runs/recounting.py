@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from datetime import date
 from functools import partial
+from itertools import batched
 from statistics import median
 
 from psi_core.config.periods import DAY
-from psi_core.history.batches import in_batches
 from psi_core.history.periods import PeriodRecord
 from psi_core.limits import KEPT_SHARE
 from psi_core.logs import get_logger
@@ -36,7 +36,7 @@ def periods_to_recount(
     # The period before the first is asked about too, since retention would have taken its rows first.
     periods = [*_earlier(min(stored), row_counts)[:1], *stored] if stored else []
     rows: dict[date, int] = {}
-    for part in in_batches(periods, PERIODS_A_QUERY):
+    for part in batched(periods, PERIODS_A_QUERY):
         counted = source.retrying(partial(volumes, source, list(map(source.calendar.days, part))))
         rows.update(zip(part, counted, strict=True))
     expired = [period for period in _expired(source, rows, row_counts, force=request.force) if period in stored]

@@ -66,7 +66,7 @@ def _read(path: Path, options: FileOptions) -> _File:
         try:
             text = content.decode(options.encoding) if options.encoding else content
             return _from_json(path, json.loads(text, object_pairs_hook=_unique))
-        except (UnicodeError, LookupError):
+        except UnicodeError, LookupError:
             raise InputError("cannot read its encoding. Save it as UTF-8.") from None
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"not valid JSON ({error}). Export it again.") from None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,6 @@ from psi_core.stats.result import Result
 from psi_core.stats.spec import BinSpec
 from psi_core.stats.usable import is_named_like_id, reason_to_leave_out
 
-T = TypeVar("T")
 _FORMAT = 1
 _ROWS_WORTH_THREADS = 50_000
 
@@ -76,7 +75,7 @@ def _whole_counts(side: str, values: Any) -> Counts:
         raise InputError(f"Only the {side} counts have labels. Give two dicts, or two lists.")
     try:
         counts = np.asarray(list(values) if isinstance(values, Iterator | ValuesView) else values, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The {side} counts must be a list of numbers.") from None
     if counts.ndim != 1 or not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
         raise InputError(f"The {side} counts must be whole numbers of rows, not shares or negative values.")
@@ -181,7 +180,7 @@ class Baseline:
             if data["format"] == _FORMAT:
                 factors = {k: (Binning.from_dict(b), Counts.from_list(n)) for k, (b, n) in data["factors"].items()}
                 return cls(factors, data["left_out"])
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             raise InputError("This is not the JSON that Baseline.to_json() writes.") from None
         raise InputError("This baseline was saved by a newer psi-monitor. Upgrade to open it.")
 
@@ -240,7 +239,7 @@ def compare(
     return fit(baseline, factors, **binning).compare(current, epsilon)
 
 
-def _each_column(work: Callable[[str, Any], T], columns: dict[str, Any]) -> tuple[dict[str, T], dict[str, str]]:
+def _each_column[T](work: Callable[[str, Any], T], columns: dict[str, Any]) -> tuple[dict[str, T], dict[str, str]]:
     """What the work gave for each column, and why it gave nothing for those unfit to monitor."""
 
     def attempt(name: str) -> T | UnfitError:

@@ -2,17 +2,14 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from psi_core.stats.measures import Measures
 
-Key = TypeVar("Key", bound=Hashable)
-
 
 @dataclass(frozen=True)
-class SegmentPart(Generic[Key]):
+class SegmentPart[Key: Hashable]:
     segment: Key
     baseline_share: float
     current_share: float
@@ -20,7 +17,7 @@ class SegmentPart(Generic[Key]):
     within: float
 
 
-def mix_and_within(
+def mix_and_within[Key: Hashable](
     baseline: Mapping[Key, Sequence[int]], current: Mapping[Key, Sequence[int]], epsilon: float | None = None
 ) -> list[SegmentPart[Key]]:
     """Each segment's signed parts, largest first. Together they sum to the PSI of the totals."""

@@ -1,7 +1,7 @@
 """Reads lists, NumPy, pandas, Arrow and Polars as numbers or categories, without copying where it can."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from psi_core.stats.precision import Storage
 from psi_core.wording import phrase
 
 # Plain numbers with NaN for missing, or an Arrow array of anything else.
-Column: TypeAlias = Any
+type Column = Any
 Numbers = NDArray[Any]
 
 _FEW_CODES = 12
@@ -38,7 +38,7 @@ def as_column(values: Any) -> Column:
         return values.astype(np.float64 if values.itemsize > 8 else values.dtype.newbyteorder("="), copy=False)
     try:
         array = _plain(_as_arrow(values))
-    except (UnicodeError, pa.ArrowInvalid):
+    except UnicodeError, pa.ArrowInvalid:
         raise UnfitError(phrase("error.unfit.not_utf8")) from None
     if pa.types.is_nested(array.type):
         raise UnfitError(_NESTED)
@@ -70,7 +70,7 @@ def _as_arrow(values: Any) -> Any:
             array = pa.chunked_array(values)
         else:
             array = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return _by_name(values)
     if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
         return _by_name(values.to_pylist() if values is array else values)

@@ -95,7 +95,7 @@ def sentinel_words(column: Column) -> dict[str, int]:
     if (~invalid).sum() <= _FEW_NUMBERS or rows[invalid].sum() <= (1 - numbers.NUMERIC_SHARE) * rows.sum():
         return {}
     words = dict(zip(names.filter(invalid).to_pylist(), rows[invalid].tolist(), strict=True))
-    return most_frequent(words, _MAX_WORDS, max(MIN_NAMED_ROWS, rows.sum() // 100))
+    return most_frequent(words, _MAX_WORDS, max(MIN_NAMED_ROWS, int(rows.sum()) // 100))
 
 
 def _has_no_number(names: pa.Array) -> bool:

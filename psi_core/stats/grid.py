@@ -58,7 +58,7 @@ class Grid:
     def counts(self, cells: Cells) -> list[Counts]:
         folded = cells @ self._fold
         bins, tallies = folded[:, :-_TALLIES].tolist(), folded[:, -_TALLIES:].T.tolist()
-        return list(map(Counts, map(tuple, bins), *tallies))
+        return list(map(Counts, map(tuple, bins), *tallies, strict=True))
 
     @property
     def values_to_ask(self) -> int:

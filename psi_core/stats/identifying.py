@@ -48,7 +48,7 @@ def is_identifying(name: str, column: Column) -> bool:
     if is_text(column):
         names, rows = category_rows(column)
         some = names.take(np.arange(0, len(names), len(names) // _VALUES_LOOKED_AT + 1)).to_pylist()
-        return identify_people(name, some, mostly_unique=2 * len(names) > rows.sum())
+        return identify_people(name, some, mostly_unique=2 * len(names) > int(rows.sum()))
     numbers = as_numbers(column)[0]
     long = numbers[numbers >= _LOWEST_NUMBER]
     long = long[np.isfinite(long)]

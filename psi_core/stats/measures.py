@@ -28,7 +28,7 @@ class Measures:
     def __post_init__(self) -> None:
         check_epsilon(self.epsilon)
 
-    def lines(self) -> Iterator["Measures"]:
+    def lines(self) -> Iterator[Measures]:
         """Each line's own measures, already worked out, since NumPy takes as long for one line as for hundreds."""
         names = ("psi", "p_value", "contributions", "drift_shares", "kl_current_baseline", "js_distance", "ks")
         worked_out = {name: getattr(self, name) for name in names} | {"shares": self.shares.swapaxes(0, 1)}
@@ -87,14 +87,14 @@ class Measures:
         from scipy.special import chdtrc
 
         scale, freedom = self._noise
-        return np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), self.psi / scale), 1.0)
+        return np.asarray(np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), self.psi / scale), 1.0))
 
     def noise_floor(self, p_value: float) -> Floats:
         """The PSI that sampling noise alone exceeds with this probability."""
         from scipy.special import chdtri
 
         scale, freedom = self._noise
-        return np.where(freedom > 0, chdtri(np.maximum(freedom, 1), p_value) * scale, 0.0)
+        return np.asarray(np.where(freedom > 0, chdtri(np.maximum(freedom, 1), p_value) * scale, 0.0))
 
     @cached_property
     def kl_current_baseline(self) -> Floats:

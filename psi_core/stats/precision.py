@@ -32,7 +32,7 @@ class Reach(NamedTuple):
     low: float
     high: float
 
-    def including(self, *values: float) -> "Reach":
+    def including(self, *values: float) -> Reach:
         return Reach(min(self.low, *values), max(self.high, *values))
 
 

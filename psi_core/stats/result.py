@@ -32,7 +32,7 @@ class BinResult(NamedTuple):
     current_share: float
 
     @property
-    def masked(self) -> "BinResult":
+    def masked(self) -> BinResult:
         """As a message may show it: a value that few rows share is not named."""
         is_rare = self.kind in ("category", "value") and max(self.baseline_count, self.current_count) < MIN_NAMED_ROWS
         return self._replace(label=RARE_VALUE, kind="rare") if is_rare else self
@@ -112,7 +112,7 @@ class Result:
         ]
 
     @property
-    def bins(self) -> "pd.DataFrame":
+    def bins(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(self.bin_results)

@@ -53,7 +53,7 @@ def _floats(name: str, values: Any) -> list[float]:
         values = [] if values is None else [values]
     try:
         floats = [float(value) for value in values]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be a list of numbers.") from None
     if len(floats) >= MAX_BINS:
         raise InputError(f"{name} has {len(floats):,} values; the limit is {MAX_BINS - 1}.")

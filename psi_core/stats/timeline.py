@@ -60,20 +60,20 @@ class Timeline(Mapping[date, Counts]):
     def total(self) -> Counts:
         return _counts(self.table.sum(axis=0))
 
-    def where(self, is_wanted: Floats) -> "Timeline":
+    def where(self, is_wanted: Floats) -> Timeline:
         return Timeline(tuple(compress(self.periods, is_wanted.tolist())), self.table[is_wanted])
 
-    def part(self, start: int, end: int) -> "Timeline":
+    def part(self, start: int, end: int) -> Timeline:
         """By position, without the last."""
         return Timeline(self.periods[start:end], self.table[start:end])
 
-    def without(self, other: "Timeline") -> "Timeline":
+    def without(self, other: Timeline) -> Timeline:
         unwanted = set(other.periods)
         if unwanted.isdisjoint(self.periods):
             return self
         return self.where(np.array([period not in unwanted for period in self.periods]))
 
-    def plus(self, other: "Timeline") -> "Timeline":
+    def plus(self, other: Timeline) -> Timeline:
         """The other's periods come last, and win where both have one."""
         kept = self.without(other)
         return Timeline(kept.periods + other.periods, np.concatenate([kept.table, other.table]))

@@ -1,7 +1,6 @@
 """What a period's counts hide or leave open: a surge inside the other bin, and rows that have yet to arrive. Pure."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from psi_core.stats.measures import Measures
 from psi_core.stats.result import Result
 from psi_core.wording import Phrase, phrase
 
-R = TypeVar("R", bound=Result)
 _TIMES_AS_COMMON = 3
 
 
@@ -49,7 +47,7 @@ def find_surge(result: Result) -> Surge | None:
     return Surge(value, *shares, psi=float(split.psi), p_value=float(split.p_value))
 
 
-def at_best(result: R, usual_rows: int) -> R:
+def at_best[R: Result](result: R, usual_rows: int) -> R:
     """A half-loaded period as it would be if the missing rows brought it as near to its reference as they can."""
     now, shares = np.array(result.current.bins), np.array(result.baseline.bins) / result.baseline.rows
     # Filled up to a scale, each bin holds its share of that many rows, or what it has if that is more.

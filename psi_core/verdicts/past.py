@@ -57,7 +57,7 @@ class Past:
     """In order, without those that have too few rows or look half-loaded."""
     top_other_share: float = 0
     """The most that one value of the other bin took of one of the baseline's periods."""
-    whole: "Past | None" = None
+    whole: Past | None = None
     """For a segment, the total. Its variation stands in until the segment's own is known."""
     _learned: dict[date, Usual | None] = field(default_factory=dict)
 

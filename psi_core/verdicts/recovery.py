@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from psi_core.verdicts.past import MEMORY, Context
 from psi_core.verdicts.usual import ORDINARY_WIDTH
 from psi_core.verdicts.verdict import Judgement
 
-R = TypeVar("R", bound=Result)
 # Clear of the threshold is under this part of it, or under the second part and a third of the worst PSI.
 _CLEAR, _CLEAR_AFTER_A_PEAK = 0.5, 0.8
 _FALL_FROM_PEAK = 3

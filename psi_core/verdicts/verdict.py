@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from psi_core.stats.bins import Counts
 from psi_core.stats.comparisons import BASELINE
@@ -28,8 +28,6 @@ Verdict = Literal[
     "alerts_off",  # it would be drift, but this comparison, segment or factor is not set to alert
     "drift",
 ]
-R = TypeVar("R", bound=Result, covariant=True)
-T = TypeVar("T", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Criteria:
 
 
 @dataclass(frozen=True, slots=True)
-class Judgement(Generic[R]):
+class Judgement[R: Result]:
     result: R
     criteria: Criteria
     verdict: Verdict
@@ -54,7 +52,7 @@ class Judgement(Generic[R]):
     """Where usual variation is known, and was asked about."""
     is_spike: bool = False
     lasting: Lasting | None = None
-    pool: "Pool[R] | None" = None
+    pool: Pool[R] | None = None
     """For a period with too few rows: how it is judged together with the thin ones before it."""
 
     @property
@@ -120,18 +118,18 @@ class Judgement(Generic[R]):
 
 
 @dataclass(frozen=True)
-class Pool(Generic[R]):
+class Pool[R: Result]:
     start: date
     judgement: Judgement[R]
 
 
-def judge_pooled(thin: Judgement[T], start: date, counts: Counts) -> Judgement[T]:
+def judge_pooled[T: Result](thin: Judgement[T], start: date, counts: Counts) -> Judgement[T]:
     """The period takes the verdict of its pool if that alerts. A pool that does not is too little to clear it."""
     pooled = judge(replace(thin.result, current=counts), thin.criteria)
     return replace(pooled if pooled.alerts else thin, result=thin.result, pool=Pool(start, pooled))
 
 
-def judge(
+def judge[T: Result](
     result: T, criteria: Criteria, *, usual_rows: int | None = None, context: Context | None = None
 ) -> Judgement[T]:
     """`usual_rows` is for a period that looks half-loaded. Without a `context`, only sampling noise is allowed for."""
@@ -166,7 +164,7 @@ def _short_of_a_breach(severity: Severity, p_value: float, rule: AlertRule) -> V
     return "below_threshold" if level(severity) < level(rule.severity) else "alerts_off"
 
 
-def _judgement(result: T, criteria: Criteria, change: Departure, surge: Surge | None) -> Judgement[T]:
+def _judgement[T: Result](result: T, criteria: Criteria, change: Departure, surge: Surge | None) -> Judgement[T]:
     drifts = change.shifted or surge is not None
     verdict: Verdict = "drift" if drifts else "within_usual_variation"
     if change.faults:
@@ -201,7 +199,7 @@ def _beyond_usual(
     return changes.step(result, context, breach, usual, earlier=earlier), None
 
 
-def deciding(judgements: Sequence[Judgement[R]]) -> Judgement[R]:
+def deciding[R: Result](judgements: Sequence[Judgement[R]]) -> Judgement[R]:
     """Of a factor's comparisons in one period, the one that its incident follows, with any feed check that fires."""
     worst = max(judgements, key=lambda j: (j.drifts, j.criteria.psi_alerts, j.is_judged, j.result.psi))
     faulty = next((j for j in judgements if j.faults), None)

@@ -54,7 +54,7 @@ class Counted:
     counts: dict[str, dict[Slice, Counts]] = field(default_factory=dict)
     """By factor, then by the span's position and the segment. What has no rows is absent."""
     failures: list[Failure] = field(default_factory=list)
-    splits: "list[Split]" = field(default_factory=list, compare=False)
+    splits: list[Split] = field(default_factory=list, compare=False)
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _count(
     for column_name, baseline in segments.items():
         try:
             counted.splits.append(_split(source, spans, column_name, counted.rows, baseline))
-        except (UnavailableError, TimedOutError):
+        except UnavailableError, TimedOutError:
             raise
         except (InputError, WarehouseError) as error:
             counted.failures.append(Failure("segment", column_name, error.reason))

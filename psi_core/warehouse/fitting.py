@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import TypeVar
+from itertools import batched, chain
 
 import numpy as np
 import pyarrow.compute as pc
@@ -39,7 +38,6 @@ from psi_core.warehouse.spellings import with_spellings_joined
 from psi_core.warehouse.tallies import frequent_values
 from psi_core.wording import Text, phrase
 
-T = TypeVar("T")
 log = get_logger(__name__)
 _FINITE = 1e308
 
@@ -131,16 +129,15 @@ class _Fitter:
 
     def fit(self) -> None:
         """Some columns at a time. Each sample is looked at while the source fetches the next."""
-        names, step = list(self.columns), self.source.engine.sample_columns
         with ThreadPoolExecutor(1) as pool:
             looking = pool.submit(_Open)
-            for start in range(0, len(names), step):
-                samples = self._ask(self._samples, names[start : start + step])
+            for names in batched(self.columns, self.source.engine.sample_columns):
+                samples = self._ask(self._samples, list(names))
                 self._close(looking.result())
                 looking = pool.submit(copy_context().run, self._look_at, samples)
             self._close(looking.result())
 
-    def _ask(self, ask: Callable[[list[str]], list[T]], names: list[str]) -> dict[str, T]:
+    def _ask[T](self, ask: Callable[[list[str]], list[T]], names: list[str]) -> dict[str, T]:
         def answers() -> dict[str, T]:
             def paired(some: list[str]) -> Iterator[tuple[str, T]]:
                 return zip(some, ask(some), strict=True)

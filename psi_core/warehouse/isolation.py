@@ -1,17 +1,14 @@
 """Finds the columns that an engine cannot evaluate, so that one of them does not fail the rest."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 from psi_core.errors import TimedOutError, UnavailableError, WarehouseError
 from psi_core.warehouse.source import Source, Spans
 from psi_core.warehouse.tallies import volumes
 from psi_core.wording import Text
 
-T = TypeVar("T")
 
-
-def isolating_failures(
+def isolating_failures[T](
     source: Source, spans: Spans, names: list[str], ask: Callable[[list[str]], T], reasons: dict[str, Text]
 ) -> Iterator[T]:
     """The answers to `ask`, halving the names until each that fails stands alone. Those are added to `reasons`."""
@@ -19,7 +16,7 @@ def isolating_failures(
         return
     try:
         yield ask(names)
-    except (UnavailableError, TimedOutError):
+    except UnavailableError, TimedOutError:
         raise
     except WarehouseError as error:
         # If even this fails, no column is to blame.

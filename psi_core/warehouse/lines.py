@@ -41,7 +41,7 @@ def count_lines(source: Source, spans: Spans, keys: Sequence[str], targets: Mapp
             if irregular.any():
                 return
             places = lines.places(groups, wanted_lines)
-        except (UnavailableError, TimedOutError):
+        except UnavailableError, TimedOutError:
             raise
         except WarehouseError:
             # Counting them on the pivot finds the feature that is to blame, and keeps the rest.

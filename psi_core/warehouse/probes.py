@@ -29,7 +29,7 @@ class Operand:
     as_numbers: str | None = None
     """For a file's text, the same cells with 8,103 as 8103 and NULL as missing. The bins decide which is read."""
 
-    def plain(self) -> "Operand":
+    def plain(self) -> Operand:
         """As a number or as text: booleans become 0 and 1, and what is neither becomes text."""
         if self.type.kind == "boolean":
             is_true = self.engine.is_true(self.sql)
@@ -47,18 +47,18 @@ class Operand:
     def is_number(self) -> bool:
         return self.type.is_float or self.type.kind in ("integer", "decimal")
 
-    def named(self, sql: str) -> "Operand":
+    def named(self, sql: str) -> Operand:
         return Operand(self.engine, sql, self.type)
 
-    def category(self) -> "Operand":
+    def category(self) -> Operand:
         """Fit for `equals` and for grouping."""
         plain = self.plain()
         return plain.named(self.engine.exact(plain.sql)) if plain.is_text else plain
 
-    def for_numbers(self) -> "Operand":
+    def for_numbers(self) -> Operand:
         return self.named(self.as_numbers) if self.as_numbers else self
 
-    def for_grid(self, grid: Grid) -> "Operand":
+    def for_grid(self, grid: Grid) -> Operand:
         """As numbers for numeric bins. Otherwise as written, unless no category is spelled so."""
         if grid.binning.kind == "numeric":
             return self.for_numbers()
@@ -67,7 +67,7 @@ class Operand:
         otherwise = self.as_numbers if grid.reaches else self.sql
         return self.named(category_sql(self.sql, grid.categories, otherwise))
 
-    def number(self) -> "Operand":
+    def number(self) -> Operand:
         """Fit for `before`. Text that is no number becomes NULL."""
         plain = self.plain()
         if plain.is_text:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import date
-from typing import Any, Self, TypeVar
+from functools import cached_property
+from typing import Any, Self
 
 import tenacity
 
-from psi_core.caching import cached_property
 from psi_core.config.factors import Expression
 from psi_core.config.periods import Calendar, Days
 from psi_core.config.source import SourceConfig
@@ -33,7 +33,6 @@ from psi_core.warehouse.read_only import only_reads
 from psi_core.warehouse.shapes import BAD_JSON, JsonShape, LongShape, Shape
 from psi_core.wording import phrase
 
-T = TypeVar("T")
 # Which rows a query covers: spans of days in order, or None for all of them.
 Spans = Sequence[Days] | None
 
@@ -77,7 +76,7 @@ class Source:
     def __exit__(self, *_: object) -> None:
         self.engine.close()
 
-    def retrying(self, work: Callable[[], T]) -> T:
+    def retrying[T](self, work: Callable[[], T]) -> T:
         """Do work whose queries belong together, from its start again if the source was unavailable."""
 
         def attempt() -> T:
@@ -227,7 +226,7 @@ class Source:
                 relation = f"(SELECT {sql} AS psi_value {self.rest_for(sql, UNDATED)}) psi_query"
                 with self._translated():
                     (kind,) = self.engine.columns(relation).values()
-            except (UnavailableError, TimedOutError):
+            except UnavailableError, TimedOutError:
                 raise
             except WarehouseError as error:
                 # The config is at fault, and only this factor fails.

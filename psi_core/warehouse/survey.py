@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -68,10 +69,8 @@ def survey(source: Source) -> Survey:
     found = Survey(volumes(source, None)[0])
     if not found.rows:
         raise InputError("The source has no rows.")
-    names, step = source.open(), source.engine.sample_columns
-    own, filled = source.connect(), {}
-    for start in range(0, len(names), step):
-        batch = names[start : start + step]
+    names, own, filled = source.open(), source.connect(), {}
+    for batch in batched(names, source.engine.sample_columns):
         columns = [(source.column(name).plain(), BinSpec()) for name in batch]
         for name, values in zip(batch, sample_values(source, None, columns, _SURVEY_ROWS / found.rows), strict=True):
             if holds_dates(values) or _holds_unix_time(name, values):

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import Any, NamedTuple
 
 from psi_core.config.project import Monitor
 from psi_core.grouping import group_by
 from psi_core.history.baselines import read_baselines
-from psi_core.history.batches import in_batches
 from psi_core.history.database import History
 from psi_core.history.results import Selection, StoredResult, read_results
 from psi_core.stats.segments import TOTAL, Segment
@@ -38,7 +38,7 @@ def read_window(
 
 
 def some_at_a_time(factors: Collection[str]) -> list[list[str]]:
-    return in_batches(list(factors), _FACTORS_A_READ)
+    return list(map(list, batched(factors, _FACTORS_A_READ)))
 
 
 def compare(

@@ -51,7 +51,7 @@ class Window:
         return f"{self.first}..{self.last}"
 
     @property
-    def before(self) -> "Window":
+    def before(self) -> Window:
         """As many months as it has, or else as many days, that end where it begins."""
         if self.first.day == 1 and (self.last + DAY).day == 1:
             months = 12 * (self.last.year - self.first.year) + self.last.month - self.first.month + 1

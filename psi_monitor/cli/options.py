@@ -39,7 +39,7 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def project(config: Path) -> "Project":
+def project(config: Path) -> Project:
     from psi_monitor.project import Project
 
     return Project(config, clock=now)

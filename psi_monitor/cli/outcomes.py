@@ -55,7 +55,7 @@ def _shown(value: float | None, spec: str = ".2%") -> str:
     return "" if value is None else format(value, spec)
 
 
-def _figures(title: str, judgements: Sequence["OutcomeJudgement"]) -> None:
+def _figures(title: str, judgements: Sequence[OutcomeJudgement]) -> None:
     from psi_core.wording import say
     from psi_monitor.cli import output
 
@@ -86,7 +86,7 @@ def _bin_note(*, is_mature: bool, is_inversion: bool) -> str:
     return "inversion" if is_inversion else ""
 
 
-def _bins(title: str, judgements: Sequence["OutcomeJudgement"]) -> None:
+def _bins(title: str, judgements: Sequence[OutcomeJudgement]) -> None:
     from psi_monitor.cli import output
 
     rows = [

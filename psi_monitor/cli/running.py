@@ -80,7 +80,7 @@ def backfill(
     return _show(finished, json=json, fail_on=fail_on, by_factor=True)
 
 
-def _show(finished: "Run", *, json: bool, fail_on: FailOn, by_factor: bool = False) -> int:
+def _show(finished: Run, *, json: bool, fail_on: FailOn, by_factor: bool = False) -> int:
     from psi_monitor.cli import output, tables
 
     for run in finished.summary.monitors:
@@ -101,7 +101,7 @@ def _show(finished: "Run", *, json: bool, fail_on: FailOn, by_factor: bool = Fal
     return fail_on_status(totals, fail_on)
 
 
-def fail_on_status(results: Iterable["Result"], fail_on: FailOn) -> int:
+def fail_on_status(results: Iterable[Result], fail_on: FailOn) -> int:
     from psi_core.stats.severity import level
 
     return REACHED if fail_on and any(level(result.severity) >= level(fail_on) for result in results) else 0

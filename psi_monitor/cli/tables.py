@@ -264,7 +264,7 @@ def log(entries: Sequence[LogEntry], found: Sequence[IncidentSummary]) -> None:
     output.table("Log", [">incident", "at", "by", "action", "note"], rows)
 
 
-def notices(found: Sequence["Notice"]) -> None:
+def notices(found: Sequence[Notice]) -> None:
     rows = [
         [
             n.period,

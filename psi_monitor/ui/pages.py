@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from psi_core.grouping import group_by
 from psi_core.history import alerting
@@ -20,12 +20,11 @@ from psi_monitor import reading
 from psi_monitor.ui.errors import NotFoundError
 from psi_monitor.ui.site import Site
 
-T = TypeVar("T")
 Values = dict[str, Any]
 PAGE_SIZE = 50
 
 
-class Page(NamedTuple, Generic[T]):
+class Page[T](NamedTuple):
     items: Sequence[T]
     number: int
     has_more: bool
@@ -35,7 +34,7 @@ def _skipped(number: int) -> int:
     return (number - 1) * PAGE_SIZE
 
 
-def _page(from_here_on: Sequence[T], number: int) -> Page[T]:
+def _page[T](from_here_on: Sequence[T], number: int) -> Page[T]:
     return Page(from_here_on[:PAGE_SIZE], number, len(from_here_on) > PAGE_SIZE)
 
 

@@ -36,7 +36,7 @@ _SUMMARY_LINES = 12
 def compose(pack: Pack, now: datetime) -> Document:
     found = [findings(subject) for subject in pack.subjects]
     chapters = [
-        *map(_chapter, pack.subjects, found),
+        *map(_chapter, pack.subjects, found, strict=True),
         Chapter(phrase("report.incidents"), list(incident_sections(pack))),
         Chapter(phrase("pack.baselines"), [baseline_section(pack)], starts_a_page=False),
         Chapter(phrase("pack.method"), [Section(phrase("pack.method"), list(_method(pack)))]),

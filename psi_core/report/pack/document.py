@@ -58,7 +58,7 @@ class Table:
     def width(self) -> int:
         return sum(column.width for column in self.columns)
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> Table:
         """The other columns widen to fill the page."""
         kept = [i for i in range(len(self.columns)) if any(row[i].value is not None for row in self.rows)]
         edges = list(accumulate((self.columns[i].width for i in kept), initial=0))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
-from psi_core.caching import cached_property
 from psi_core.logs import get_logger
 from psi_core.urls import parse_url
 from psi_core.warehouse.engines.base import ColumnType, Engine, Failure, JsonColumn, TypeKind, driver

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
 
-from psi_core.caching import cached_property
 from psi_core.urls import create_engine, parse_url
 from psi_core.warehouse.engines.base import ColumnType, Engine
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
@@ -12,7 +13,6 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 
-from psi_core.caching import cached_property
 from psi_core.config.periods import Days
 from psi_core.config.source import FileOptions, SourceConfig
 from psi_core.deadline import within

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from typing import Any
 
-from psi_core.caching import cached_property
 from psi_core.deadline import DeadlineError
 from psi_core.errors import InputError
 from psi_core.urls import parse_url
@@ -65,7 +65,7 @@ class Hive(HiveQl):
                 if elapsed > self.config.timeout.total_seconds():
                     raise DeadlineError
                 time.sleep(min(1, 0.005 + elapsed / 20))
-        except (DeadlineError, KeyboardInterrupt):
+        except DeadlineError, KeyboardInterrupt:
             cursor.cancel_operation()
             raise
         rows: Sequence[Sequence[Any]] = cursor.fetchall()

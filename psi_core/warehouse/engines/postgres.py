@@ -108,7 +108,8 @@ class Postgres(DbApi):
     def fetch_counts(self, sql: str, widths: Sequence[int]) -> Cells:
         if not self._can_copy:
             return super().fetch_counts(sql, widths)
-        return np.hstack(list(map(unpacked, self._copied(sql, [pa.string()] * len(widths)).columns, widths)))
+        sums = self._copied(sql, [pa.string()] * len(widths)).columns
+        return np.hstack(list(map(unpacked, sums, widths, strict=True)))
 
     def _copied(self, sql: str, types: list[pa.DataType]) -> pa.Table:
         """COPY spares making a Python object of every value. Lines are parsed while the server writes the next."""

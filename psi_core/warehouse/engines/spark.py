@@ -10,17 +10,16 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from psi_core.caching import cached_property
 from psi_core.deadline import within
 from psi_core.logs import get_logger
 from psi_core.redaction import protect
 from psi_core.warehouse.engines.base import ColumnType, Failure, JsonColumn, driver
 from psi_core.warehouse.engines.hiveql import HiveQl
 
-T = TypeVar("T")
 log = get_logger(__name__)
 
 _QUIET = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "FATAL"}
@@ -90,7 +89,7 @@ class Spark(HiveQl):
     def _cancel(self, session: Any, tag: str) -> None:
         session.sparkContext.cancelJobGroup(tag)
 
-    def _run(self, sql: str, read: Callable[[Any], T]) -> T:
+    def _run[T](self, sql: str, read: Callable[[Any], T]) -> T:
         session, tag = self.session, f"psi-{uuid.uuid4().hex}"
 
         def work() -> T:

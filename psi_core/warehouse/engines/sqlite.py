@@ -93,7 +93,7 @@ def _members(text: str | None, keys: str) -> str | None:
     """A JSON array with each key's value as text, or None if the text is no JSON object."""
     try:
         document = json.loads(text or "")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if not isinstance(document, dict):
         return None

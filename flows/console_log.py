@@ -4,8 +4,9 @@ import logging
 import os
 import sys
 
-from psi_core.logs import ROOT_LOGGER
+from psi_core.logs import ROOT_LOGGER, get_logger
 
+log = get_logger(__name__)
 LOG_FORMAT_VARIABLE = "PSI_LOG_FORMAT"
 
 
@@ -30,6 +31,12 @@ def log_to_console(log_format: str, *, debug: bool, show_sql: bool) -> None:
     logger.propagate = False
     logger.setLevel(logging.DEBUG if debug else logging.INFO)
     logger.getChild("sql").setLevel(logging.DEBUG if show_sql else logging.INFO)
+    sys.unraisablehook = _log_unraisable
+
+
+def _log_unraisable(raised: sys.UnraisableHookArgs) -> None:
+    """Such as a stop signal that arrives while Python exits. Its traceback would break a log of JSON lines."""
+    log.debug("%s", raised.err_msg or "Exception ignored", exc_info=raised.exc_value)
 
 
 def _json_formatter() -> logging.Formatter:

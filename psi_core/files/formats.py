@@ -48,7 +48,8 @@ def reading(place: object) -> Iterator[None]:
 
 def open_bytes(path: Path) -> IO[bytes]:
     if path.suffix.lower() != ".zip":
-        return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+        # Every run looks at the start of every file, and Python's own buffer would read 128 KB for that.
+        return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb", buffering=8_192)
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:

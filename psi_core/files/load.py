@@ -15,7 +15,7 @@ from psi_core.files.formats import find_files, is_typed, reading
 from psi_core.files.header import column_key, pick, trim
 from psi_core.files.sql import literal, quoted
 from psi_core.files.table import AS_NUMBERS, Seen, SheetTable
-from psi_core.files.typed import TypedTable
+from psi_core.files.typed import TEMPORAL_TYPES, TypedTable
 from psi_core.logs import get_logger
 from psi_core.wording import phrase
 
@@ -103,18 +103,27 @@ class _Opener:
         date_format = self.options.date_format
         dates = self.connection.sql(f"SELECT {selected[title]} AS cell FROM {scan(known)}")
         kind = str(dates.types[0])
-        if kind.startswith(("DATE", "TIMESTAMP")):
+        if kind.startswith(TEMPORAL_TYPES):
             return scan, selected, {}
         if known and (kind == "VARCHAR" or not any(map(has_unread, known.values()))):
             return scan, selected, {title: known}
-        needs_format = kind in ("INTEGER", "BIGINT") and date_format not in (None, "%Y%m%d")
-        if not (needs_format or (kind == "VARCHAR" and not _are_plain(dates, date_format))):
+        if kind == "VARCHAR":
+            is_plain = _is_plain_text(dates, date_format)
+        else:
+            is_plain = kind not in ("INTEGER", "BIGINT") or _are_plain_numbers(dates, date_format)
+        if is_plain:
             return scan, selected, {}
         cells = f"(SELECT {selected[title]}::VARCHAR AS cell, {literal(self.pattern)} AS source FROM {scan([])})"
         return scan, selected, {title: survey_dates(self.connection, cells, date_format)}
 
 
-def _are_plain(dates: duckdb.DuckDBPyRelation, date_format: str | None) -> bool:
+def _are_plain_numbers(dates: duckdb.DuckDBPyRelation, date_format: str | None) -> bool:
+    """Whether all are in one form, such as 20260301 or Unix seconds. Smaller numbers stand for no date."""
+    (ends,) = dates.filter("cell >= 19000101").aggregate("min(cell), max(cell)").fetchall()
+    return date_format in (None, "%Y%m%d") and len({len(str(end)) for end in ends}) == 1
+
+
+def _is_plain_text(dates: duckdb.DuckDBPyRelation, date_format: str | None) -> bool:
     forms = plain_forms(date_format)
     tests = [f"bool_and(strftime(try_strptime(cell, '{form}'), '{form}') IS NOT DISTINCT FROM cell)" for form in forms]
     # Eleven characters tell a day from a time, and have few distinct values.

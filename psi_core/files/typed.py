@@ -15,6 +15,9 @@ from psi_core.files.formats import as_parquet
 from psi_core.files.header import column_key, line_up, pick
 from psi_core.files.sql import parquet_scan, quoted
 from psi_core.files.table import Seen
+from psi_core.grouping import group_by
+
+TEMPORAL_TYPES = ("DATE", "TIMESTAMP")
 
 
 @dataclass
@@ -29,7 +32,10 @@ class TypedTable:
     """Of the date column, if every file's has been surveyed."""
     # Files that together show every column in every type that it has.
     _examples: list[Path] = field(default_factory=list)
-    _are_alike: bool = True
+    _kinds: dict[Path, dict[str, str]] = field(default_factory=dict)
+    _has_instants: bool = False
+    # Where the date column's type differs between files, the one that all are cast to. DuckDB would lose their zones.
+    _date_type: str | None = None
     _copies: dict[Path, Path] = field(default_factory=dict)
 
     def survey(self, seen: Seen) -> dict[str, str]:
@@ -39,14 +45,13 @@ class TypedTable:
             return self._columns()
         seen |= {str(path): self._describe(path) for path in self.paths if str(path) not in seen}
         # The last is likely to be needed anyway.
-        kinds = {path: seen[str(path)]["kinds"] for path in reversed(self.paths)}
+        self._kinds = kinds = {path: seen[str(path)]["kinds"] for path in reversed(self.paths)}
         shown: set[tuple[str, str]] = set()
         for path, own in kinds.items():
             if not shown.issuperset(own.items()):
                 self._examples.append(path)
                 shown.update(own.items())
         self._examples = sorted({*self._examples, min(kinds, key=lambda path: len(kinds[path]))})
-        self._are_alike = len(self._examples) == 1
         dates = {name: seen[name]["dates"].get(self.date_key, {}) for name in map(str, self.paths)}
         self.dates = dates if all("timed" in own for own in dates.values()) else {}
         return self._columns()
@@ -54,7 +59,10 @@ class TypedTable:
     def scan(self, skipped: Collection[str]) -> str:
         """The examples are always read, so each column has one type whichever files are skipped."""
         paths = [path for path in self.paths if str(path) not in skipped or path in self._examples]
-        return parquet_scan(list(map(self._parquet, paths)), are_alike=self._are_alike)
+        if self._has_instants or self._date_type:
+            alike = group_by(paths, lambda path: str(self._kinds.get(path)))
+            return f"({' UNION ALL BY NAME '.join(map(self._converted, alike.values()))})"
+        return parquet_scan(list(map(self._parquet, paths)), are_alike=len(self._examples) == 1)
 
     def _parquet(self, path: Path) -> Path:
         if path not in self._copies:
@@ -73,20 +81,39 @@ class TypedTable:
         return {"kinds": dict(zip(rows.columns, map(str, rows.types), strict=True)), "dates": dates}
 
     def _columns(self) -> dict[str, str]:
-        headers, spellings = {}, dict[str, dict[str, str]]()
+        headers, spellings, date_types = {}, dict[str, dict[str, str]](), set()
         for path in self._examples:
             schema = pq.ParquetFile(self._parquet(path)).schema
             # DuckDB renames the second of Age and age, and puts partition columns last.
-            scanned = self.connection.sql(f"FROM {parquet_scan([self._parquet(path)])}").columns
+            scanned = self.connection.sql(f"FROM {parquet_scan([self._parquet(path)])}")
             stored = schema.to_arrow_schema().names
-            places = pick(path, names := stored + scanned[len(stored) :], self.wanted)
+            places = pick(path, names := stored + scanned.columns[len(stored) :], self.wanted)
             headers[str(path)] = [names[place] for place in places.values()]
-            # Spark's INT96 columns hold instants in UTC, though the files do not say so.
-            instants = {column.name for column in schema if column.physical_type == "INT96"}
             for key, place in places.items():
                 # DuckDB joins names that differ in case between files, but not those that differ in spaces.
-                own, sql = spellings.setdefault(key, {}), quoted(scanned[place])
-                so_far = own.get(sql.lower(), sql)
-                own[sql.lower()] = f"make_timestamptz(epoch_us({sql}))" if names[place] in instants else so_far
+                sql = quoted(scanned.columns[place])
+                spellings.setdefault(key, {}).setdefault(sql.lower(), sql)
+            if self.date_key in places:
+                date_types.add(str(scanned.types[places[self.date_key]]))
+            self._has_instants |= bool(_instants(schema))
+        temporal = [name for name in date_types if name.startswith(TEMPORAL_TYPES)]
+        if temporal and len(date_types) > 1:
+            self._date_type = "TIMESTAMPTZ" if len(temporal) == len(date_types) else "VARCHAR"
         parts = {title: list(spellings[key].values()) for key, title in line_up(headers).items()}
         return {title: own[0] if len(own) == 1 else f"coalesce({', '.join(own)})" for title, own in parts.items()}
+
+    def _converted(self, paths: list[Path]) -> str:
+        """A query of files that are alike, with the conversions that must come before they meet other files."""
+        copies = list(map(self._parquet, paths))
+        schema = pq.ParquetFile(copies[0]).schema
+        changed = {name: f"make_timestamptz(epoch_us({quoted(name)}))" for name in _instants(schema)}
+        for name in schema.to_arrow_schema().names:
+            if self._date_type and column_key(name) == self.date_key:
+                changed[name] = f"{changed.get(name, quoted(name))}::{self._date_type}"
+        replaced = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in changed.items())
+        return f"SELECT *{replaced and f' REPLACE ({replaced})'} FROM {parquet_scan(copies, are_alike=True)}"
+
+
+def _instants(schema: pq.ParquetSchema) -> list[str]:
+    """Spark's INT96 columns hold instants in UTC, though the files do not say so."""
+    return [column.name for column in schema if column.physical_type == "INT96" and column.path == column.name]

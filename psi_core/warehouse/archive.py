@@ -5,6 +5,7 @@ edited or replaced file is always read, whatever its name and whichever days it 
 """
 
 import json
+import re
 import time
 import zlib
 from base64 import b64decode, b64encode
@@ -21,6 +22,7 @@ from psi_core.files import Seen, has_unread
 SETTLED_SECONDS = 2
 # Offsets can differ by over a day, so the day that is written may be this far from the monitor's.
 _ZONES_APART = timedelta(days=2)
+_TIME = re.compile(r"[ T]\d\d?:.*")
 _USUAL_YEARS = ("1972", "2098")
 
 
@@ -42,7 +44,7 @@ class Archive:
         for name, file in self.seen.items():
             stamp = file.get("stamp") or _stamp(name)
             if stamp and ("stamp" in file or max(stamp[1:]) / 1e9 < self._opened - SETTLED_SECONDS):
-                dates = {key: d if key == self._date_key else _without_values(d) for key, d in file["dates"].items()}
+                dates = {key: _without_values(own, key == self._date_key) for key, own in file["dates"].items()}
                 files[name] = {"stamp": stamp, "kinds": file["kinds"], "dates": dates}
         return b64encode(zlib.compress(json.dumps(files).encode())).decode() if files else None
 
@@ -67,6 +69,9 @@ def _has_rows(dates: dict[str, Any], spans: Sequence[Days]) -> bool:
     return any(bisect_left(days, str(start - margin)) < bisect_left(days, str(end + margin)) for start, end in spans)
 
 
-def _without_values(dates: dict[str, Any]) -> dict[str, Any]:
-    """Another column's dates may be birthdays."""
-    return dates | {"days": []} | {name: cell and "?" for name, cell in dates.items() if name.startswith("cell_")}
+def _without_values(dates: dict[str, Any], is_date_column: bool) -> dict[str, Any]:
+    """The date column keeps its days, but no row's time. Another column's dates may be birthdays."""
+    cells = {name: cell for name, cell in dates.items() if name.startswith("cell_") and cell}
+    if is_date_column:
+        return dates | {name: _TIME.sub("", cell) for name, cell in cells.items()}
+    return dates | {"days": []} | dict.fromkeys(cells, "?")

@@ -99,3 +99,12 @@ def test_the_history_keeps_no_date_of_another_column(folder):
     seen = archive.Archive("dt", *json.loads(mark).values()).seen
     assert all("born" in file["dates"] for file in seen.values())
     assert (len(seen), "-03-04" in str(seen)) == (21, False)
+
+
+def test_the_history_keeps_no_rows_time(folder):
+    for number in range(21):
+        folder.save(number, [f"{day(number):%d/%m/%Y} 10:17:42"] * 100)
+    folder.run(20)
+    ((mark,),) = folder.site.read("SELECT value FROM psi_marks WHERE name LIKE 'files %'")
+    seen = archive.Archive("dt", *json.loads(mark).values()).seen
+    assert (len(seen), "13/01/2026" in str(seen), "17:42" in str(seen)) == (21, True, False)

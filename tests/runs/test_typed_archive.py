@@ -4,6 +4,7 @@ import json
 import time
 from datetime import UTC, datetime, timedelta
 from datetime import time as clock
+from itertools import combinations_with_replacement
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -81,6 +82,35 @@ def test_an_instant_counts_on_the_monitors_day_and_not_on_the_footers(folder):
     folder.save("00a", [datetime.combine(day(20), clock(23), UTC)] * 100)
     folder.run(20)
     assert folder.run(21) == {20: 100, 21: 100}
+
+
+def late_evening(number):
+    """In Shanghai it is half past midnight on that day."""
+    return datetime.combine(day(number - 1), clock(16, 30), UTC)
+
+
+FORMS = {
+    "date": (day, None, {}),
+    "naive": (lambda number: datetime.combine(day(number), clock(20)), None, {}),
+    "naive nanoseconds": (lambda number: datetime.combine(day(number), clock(20)), pa.timestamp("ns"), {}),
+    "zoned": (late_evening, None, {}),
+    "nanoseconds": (late_evening, pa.timestamp("ns", "UTC"), {}),
+    "int96": (late_evening, None, {"use_deprecated_int96_timestamps": True}),
+    "text": (lambda number: str(day(number)), None, {}),
+    "digits": (lambda number: int(f"{day(number):%Y%m%d}"), None, {}),
+    "seconds": (lambda number: int(late_evening(number).timestamp()), None, {}),
+    "milliseconds": (lambda number: int(late_evening(number).timestamp()) * 1_000, None, {}),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), list(combinations_with_replacement(FORMS, 2)))
+def test_dates_keep_their_day_when_their_type_changes_between_files(folder, old, new):
+    folder.site.settings["timezone"] = "Asia/Shanghai"
+    for number in [0, 1, 18, 19, 20, 21]:
+        value_of, kind, options = FORMS[old if number < 20 else new]
+        folder.save(f"{number:02}", pa.array([value_of(number)] * (100 + number), kind), **options)
+    folder.run(18)
+    assert folder.run(21) == {18: 118, 19: 119, 20: 120, 21: 121}
 
 
 def test_a_file_with_a_date_that_python_cannot_hold_is_still_counted(folder):

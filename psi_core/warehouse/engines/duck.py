@@ -31,6 +31,7 @@ _KINDS: dict[str, TypeKind] = {
     "VARCHAR": "text",
     "DATE": "date",
     "TIMESTAMP WITH TIME ZONE": "instant",
+    "TIMESTAMPTZ_NS": "instant",
 }
 _BATCH_ROWS, _BATCH_COLUMNS = 61_440, 100
 _FILE_SETTINGS: dict[str, Any] = {"memory_limit": "600MB", "enable_external_file_cache": False}

@@ -197,11 +197,12 @@ def spark_job_for_each_factor(baseline: str, path: str) -> Work:
     def work() -> int:
         return len([rows.selectExpr(bucket).groupBy("bin").count().collect() for bucket in buckets])
 
-    work()
     return work
 
 
 def warm(name: str, *arguments: Any) -> Work:
+    """The JVM is still compiling during the second round."""
     work: Work = globals()[name](*arguments)
+    work()
     work()
     return work

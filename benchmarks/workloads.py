@@ -81,7 +81,7 @@ def spark() -> None:
     source = {"url": "spark://local", "query": f"SELECT * FROM parquet.`{rows}`"}
     path = ours.write_config(source, baseline := data.baseline_file(DATA, _BASELINE_ROWS, 50), 50)
     we = timed("psi-monitor", "ours.warm", "pipeline", path, "run", 0, 0)
-    timed("a job for each factor", "ours.spark_job_for_each_factor", baseline, rows, against=we)
+    timed("a job for each factor", "ours.warm", "spark_job_for_each_factor", baseline, rows, against=we)
     require_same(we, timed("NumPy in memory", "peers.daily_loop", "numpy", baseline, rows, against=we))
 
 

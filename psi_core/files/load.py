@@ -119,8 +119,10 @@ class _Opener:
 
 def _are_plain_numbers(dates: duckdb.DuckDBPyRelation, date_format: str | None) -> bool:
     """Whether all are in one form, such as 20260301 or Unix seconds. Smaller numbers stand for no date."""
+    if date_format not in (None, "%Y%m%d"):
+        return False
     (ends,) = dates.filter("cell >= 19000101").aggregate("min(cell), max(cell)").fetchall()
-    return date_format in (None, "%Y%m%d") and len({len(str(end)) for end in ends}) == 1
+    return len({len(str(end)) for end in ends}) == 1
 
 
 def _is_plain_text(dates: duckdb.DuckDBPyRelation, date_format: str | None) -> bool:

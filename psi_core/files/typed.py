@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow.parquet as pq
@@ -20,6 +21,13 @@ from psi_core.grouping import group_by
 TEMPORAL_TYPES = ("DATE", "TIMESTAMP")
 
 
+class _Column(NamedTuple):
+    name: str
+    sql: str
+    type: str
+    is_instant: bool
+
+
 @dataclass
 class TypedTable:
     connection: duckdb.DuckDBPyConnection
@@ -33,16 +41,13 @@ class TypedTable:
     # Files that together show every column in every type that it has.
     _examples: list[Path] = field(default_factory=list)
     _kinds: dict[Path, dict[str, str]] = field(default_factory=dict)
-    _has_instants: bool = False
-    # Where the date column's type differs between files, the one that all are cast to. DuckDB would lose their zones.
-    _date_type: str | None = None
     _copies: dict[Path, Path] = field(default_factory=dict)
 
     def survey(self, seen: Seen) -> dict[str, str]:
         """Adds the files that it lacks to `seen`. Gives each column's SQL by its title."""
         if len(self.paths) == 1:
             self._examples = self.paths
-            return self._columns()
+            return self._selected()
         seen |= {str(path): self._describe(path) for path in self.paths if str(path) not in seen}
         # The last is likely to be needed anyway.
         self._kinds = kinds = {path: seen[str(path)]["kinds"] for path in reversed(self.paths)}
@@ -54,7 +59,7 @@ class TypedTable:
         self._examples = sorted({*self._examples, min(kinds, key=lambda path: len(kinds[path]))})
         dates = {name: seen[name]["dates"].get(self.date_key, {}) for name in map(str, self.paths)}
         self.dates = dates if all("timed" in own for own in dates.values()) else {}
-        return self._columns()
+        return self._selected()
 
     def scan(self, skipped: Collection[str]) -> str:
         """The examples are always read, so each column has one type whichever files are skipped."""
@@ -80,27 +85,45 @@ class TypedTable:
             dates = {self.date_key: found[""]} if found else {}
         return {"kinds": dict(zip(rows.columns, map(str, rows.types), strict=True)), "dates": dates}
 
-    def _columns(self) -> dict[str, str]:
-        headers, spellings, date_types = {}, dict[str, dict[str, str]](), set()
-        for path in self._examples:
-            schema = pq.ParquetFile(self._parquet(path)).schema
-            # DuckDB renames the second of Age and age, and puts partition columns last.
-            scanned = self.connection.sql(f"FROM {parquet_scan([self._parquet(path)])}")
-            stored = schema.to_arrow_schema().names
-            places = pick(path, names := stored + scanned.columns[len(stored) :], self.wanted)
-            headers[str(path)] = [names[place] for place in places.values()]
-            for key, place in places.items():
+    @cached_property
+    def _example_columns(self) -> dict[Path, dict[str, _Column]]:
+        return {path: self._wanted_columns(path) for path in self._examples}
+
+    def _wanted_columns(self, path: Path) -> dict[str, _Column]:
+        """By their keys."""
+        schema = pq.ParquetFile(self._parquet(path)).schema
+        # DuckDB renames the second of Age and age, and puts partition columns last.
+        scanned = self.connection.sql(f"FROM {parquet_scan([self._parquet(path)])}")
+        stored, instants = schema.to_arrow_schema().names, _instants(schema)
+        names = stored + scanned.columns[len(stored) :]
+        columns = [
+            _Column(name, sql=quoted(scanned_name), type=str(kind), is_instant=name in instants)
+            for name, scanned_name, kind in zip(names, scanned.columns, scanned.types, strict=True)
+        ]
+        return {key: columns[place] for key, place in pick(path, names, self.wanted).items()}
+
+    def _selected(self) -> dict[str, str]:
+        headers, spellings = {}, dict[str, dict[str, str]]()
+        for path, columns in self._example_columns.items():
+            headers[str(path)] = [column.name for column in columns.values()]
+            for key, column in columns.items():
                 # DuckDB joins names that differ in case between files, but not those that differ in spaces.
-                sql = quoted(scanned.columns[place])
-                spellings.setdefault(key, {}).setdefault(sql.lower(), sql)
-            if self.date_key in places:
-                date_types.add(str(scanned.types[places[self.date_key]]))
-            self._has_instants |= bool(_instants(schema))
-        temporal = [name for name in date_types if name.startswith(TEMPORAL_TYPES)]
-        if temporal and len(date_types) > 1:
-            self._date_type = "TIMESTAMPTZ" if len(temporal) == len(date_types) else "VARCHAR"
+                spellings.setdefault(key, {}).setdefault(column.sql.lower(), column.sql)
         parts = {title: list(spellings[key].values()) for key, title in line_up(headers).items()}
         return {title: own[0] if len(own) == 1 else f"coalesce({', '.join(own)})" for title, own in parts.items()}
+
+    @property
+    def _has_instants(self) -> bool:
+        return any(column.is_instant for own in self._example_columns.values() for column in own.values())
+
+    @property
+    def _date_type(self) -> str | None:
+        """Where the date column's type differs between files, the one to cast all to. DuckDB would lose their zones."""
+        types = {own[self.date_key].type for own in self._example_columns.values() if self.date_key in own}
+        temporal = {name for name in types if name.startswith(TEMPORAL_TYPES)}
+        if len(types) < 2 or not temporal:
+            return None
+        return "TIMESTAMPTZ" if temporal == types else "VARCHAR"
 
     def _converted(self, paths: list[Path]) -> str:
         """A query of files that are alike, with the conversions that must come before they meet other files."""
@@ -108,7 +131,7 @@ class TypedTable:
         schema = pq.ParquetFile(copies[0]).schema
         changed = {name: f"make_timestamptz(epoch_us({quoted(name)}))" for name in _instants(schema)}
         for name in schema.to_arrow_schema().names:
-            if self._date_type and column_key(name) == self.date_key:
+            if column_key(name) == self.date_key and self._date_type:
                 changed[name] = f"{changed.get(name, quoted(name))}::{self._date_type}"
         replaced = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in changed.items())
         return f"SELECT *{replaced and f' REPLACE ({replaced})'} FROM {parquet_scan(copies, are_alike=True)}"

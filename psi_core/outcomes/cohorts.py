@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import groupby
+from itertools import batched, groupby
 
 from psi_core.baselines.fingerprints import version_for
 from psi_core.baselines.samples import baseline_sample
@@ -127,11 +127,10 @@ class _Counter:
             or any((cohort[0], name, self._plan(v)) not in settled for name, v in in_effect(cohort).items())
         ]
         for _, group in groupby(due, key=lambda cohort: [v.version for v in in_effect(cohort).values()]):
-            alike = list(group)
-            for start in range(0, len(alike), _COHORTS_A_QUERY):
-                some, chosen = alike[start : start + _COHORTS_A_QUERY], in_effect(alike[0])
-                same = self._unchanged([cohort for cohort in some if cohort not in touched], chosen, labels)
-                if some := [cohort for cohort in some if cohort not in same]:
+            for batch in batched(group, _COHORTS_A_QUERY):
+                chosen = in_effect(batch[0])
+                same = self._unchanged([cohort for cohort in batch if cohort not in touched], chosen, labels)
+                if some := [cohort for cohort in batch if cohort not in same]:
                     counted = count_cohorts(self.monitor, self.source, labels, self._spans(some), chosen)
                     self._store(_last_days(some), chosen, counted, self._whole(some, counted, row_counts))
 

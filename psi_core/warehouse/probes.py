@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
+from itertools import batched
 
 import numpy as np
 
@@ -176,8 +177,7 @@ class Probes:
         # On whole numbers, several cuts are often one.
         cuts = [(self.cuts.index(test), test) for test in dict.fromkeys(self.cuts)]
         step, sql = math.isqrt(len(cuts)) or 1, "CASE"
-        for start in range(0, len(cuts), step):
-            *inner, (place, test) = cuts[start : start + step]
+        for *inner, (place, test) in batched(cuts, step):
             found = f"CASE{branches(inner)} ELSE {result(place)} END" if inner else result(place)
             sql += f" WHEN {test} THEN {found}"
         return f"{sql}{branches(enumerate(self.others, len(self.cuts)))} ELSE {otherwise} END"
